@@ -1,0 +1,33 @@
+cmake_minimum_required(VERSION 3.18)
+project(rlda VERSION 1.0.0 LANGUAGES C CXX
+  DESCRIPTION "Recognition from few samples, by regularized linear discriminant analysis")
+
+option(RLDA_TESTS "Build the unit tests" OFF)
+option(RLDA_FUZZ "Build the libFuzzer targets (needs clang)" OFF)
+option(RLDA_WERROR "Treat compiler warnings as errors" OFF)
+set(RLDA_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined or thread")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
+endif()
+
+include(cmake/compiler.cmake)
+include(cmake/modules.cmake)
+
+if(RLDA_TESTS)
+  enable_testing()
+endif()
+
+# Each module may use only those before it.
+set(library_modules base lda image gallery trainer recognizer evaluation)
+foreach(module IN LISTS library_modules ITEMS format store service console http cli)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/src/${module}/CMakeLists.txt)
+    add_subdirectory(src/${module})
+  endif()
+endforeach()
+rlda_shared_library(${library_modules})
+
+if(RLDA_FUZZ)
+  add_subdirectory(tests/fuzz)
+endif()
+include(cmake/packaging.cmake OPTIONAL)

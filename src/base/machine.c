@@ -1,0 +1,84 @@
+#include "base/machine.h"
+
+#include "base/file.h"
+
+#include <limits.h>
+#include <math.h>
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* Number `index` of a one-line file. Infinite if it is missing, "max" or negative. */
+static double read_number(const char *directory, const char *name, int index) {
+    buffer path = {0};
+    buffer content = {0};
+    double number = INFINITY;
+    buffer_printf(&path, "%s/%s", directory, name);
+    if (!path.failed && file_read(path.data, &content, NULL) == RLDA_OK) {
+        char *next = content.data;
+        for (int i = 0; i <= index; i++) {
+            number = strtod(next, &next);
+        }
+    }
+    buffer_free(&path);
+    buffer_free(&content);
+    return number > 0 ? number : INFINITY;
+}
+
+/* A limit is in the files of cgroup version 2 or in those of version 1. */
+static double memory_limit(const char *directory) {
+    return fmin(read_number(directory, "memory.max", 0),
+                read_number(directory, "memory.limit_in_bytes", 0));
+}
+
+static double core_limit(const char *directory) {
+    return fmin(read_number(directory, "cpu.max", 0) / read_number(directory, "cpu.max", 1),
+                read_number(directory, "cpu.cfs_quota_us", 0) /
+                    read_number(directory, "cpu.cfs_period_us", 0));
+}
+
+/* The tightest limit on any of this process's cgroups or their ancestors. */
+static double tightest_limit(double (*limit_of)(const char *directory)) {
+    static const char root[] = "/sys/fs/cgroup";
+    double limit = INFINITY;
+    buffer groups = {0};
+    if (file_read("/proc/self/cgroup", &groups, NULL) == RLDA_OK) {
+        char *rest = groups.data;
+        while (rest != NULL) {
+            char *path = strsep(&rest, "\n");
+            strsep(&path, ":");
+            const char *controllers = strsep(&path, ":");
+            if (path == NULL) {
+                continue;
+            }
+            char directory[PATH_MAX];
+            snprintf(directory, sizeof directory, "%s/%s%s", root, controllers, path);
+            while (strlen(directory) >= sizeof root) {
+                limit = fmin(limit, limit_of(directory));
+                *strrchr(directory, '/') = '\0';
+            }
+        }
+    }
+    buffer_free(&groups);
+    return limit;
+}
+
+size_t machine_cores(void) {
+    cpu_set_t allowed;
+    double cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0
+                       ? CPU_COUNT(&allowed)
+                       : (double)sysconf(_SC_NPROCESSORS_ONLN);
+    return (size_t)fmax(1, ceil(fmin(cores, tightest_limit(core_limit))));
+}
+
+size_t machine_memory(void) {
+    double installed = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+    return (size_t)fmin(installed, tightest_limit(memory_limit));
+}
+
+size_t machine_resident_memory(void) {
+    double pages = read_number("/proc/self", "statm", 1);
+    return isfinite(pages) ? (size_t)pages * (size_t)sysconf(_SC_PAGESIZE) : 0;
+}

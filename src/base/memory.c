@@ -1,0 +1,147 @@
+#include "base/memory.h"
+
+#include "rlda/rlda.h"
+
+#include <malloc.h>
+#include <stdatomic.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { CACHE_LINE = 64, SMALLEST_CAPACITY = 8 };
+
+static atomic_size_t budget = PTRDIFF_MAX / 2;
+static atomic_size_t used;
+static atomic_long allocations_before_failure = -1;
+
+bool memory_reserve(size_t bytes) {
+    if (atomic_load_explicit(&allocations_before_failure, memory_order_relaxed) >= 0 &&
+        atomic_fetch_sub(&allocations_before_failure, 1) == 0) {
+        return false;
+    }
+    size_t limit = memory_budget();
+    size_t before = memory_used();
+    do {
+        if (bytes > limit || before > limit - bytes) {
+            return false;
+        }
+    } while (!atomic_compare_exchange_weak_explicit(&used, &before, before + bytes,
+                                                    memory_order_relaxed, memory_order_relaxed));
+    return true;
+}
+
+void memory_release(size_t bytes) {
+    atomic_fetch_sub_explicit(&used, bytes, memory_order_relaxed);
+}
+
+static bool size_of(size_t count, size_t size, size_t *bytes) {
+    if (__builtin_mul_overflow(count, size, bytes)) {
+        return false;
+    }
+    *bytes += *bytes == 0;
+    return true;
+}
+
+/* Exchanges a reservation for the block's real size, which memory_free will give back. */
+static void *settle(void *block, size_t reserved) {
+    memory_release(reserved - malloc_usable_size(block));
+    return block;
+}
+
+void *memory_allocate(size_t count, size_t size) {
+    return memory_resize(NULL, count, size);
+}
+
+void *memory_zeroed(size_t count, size_t size) {
+    size_t bytes = 0;
+    if (!size_of(count, size, &bytes) || !memory_reserve(bytes)) {
+        return NULL;
+    }
+    return settle(calloc(1, bytes), bytes);
+}
+
+void *memory_aligned(size_t count, size_t size) {
+    size_t bytes = 0;
+    if (!size_of(count, size, &bytes) || !memory_reserve(bytes)) {
+        return NULL;
+    }
+    void *block = NULL;
+    return settle(posix_memalign(&block, CACHE_LINE, bytes) == 0 ? block : NULL, bytes);
+}
+
+void *memory_resize(void *block, size_t count, size_t size) {
+    size_t bytes = 0;
+    if (!size_of(count, size, &bytes)) {
+        return NULL;
+    }
+    size_t before = malloc_usable_size(block);
+    size_t growth = bytes > before ? bytes - before : 0;
+    if (!memory_reserve(growth)) {
+        return NULL;
+    }
+    void *resized = realloc(block, bytes);
+    return settle(resized, resized == NULL ? growth : before + growth);
+}
+
+void *memory_copy(const void *bytes, size_t size) {
+    char *copy = memory_allocate(size + 1, 1);
+    if (copy != NULL) {
+        if (size > 0) {
+            memcpy(copy, bytes, size);
+        }
+        copy[size] = '\0';
+    }
+    return copy;
+}
+
+char *memory_copy_text(const char *text) {
+    return memory_copy(text, strlen(text));
+}
+
+void memory_free(void *block) {
+    if (block != NULL) {
+        memory_release(malloc_usable_size(block));
+        free(block);
+    }
+}
+
+void rlda_free(void *bytes) {
+    memory_free(bytes);
+}
+
+bool memory_grow(void *array, size_t *capacity, size_t needed, size_t size) {
+    if (needed <= *capacity) {
+        return true;
+    }
+    size_t wanted = *capacity + *capacity / 2 + SMALLEST_CAPACITY;
+    wanted = wanted > needed ? wanted : needed;
+    void *items = NULL;
+    memcpy(&items, array, sizeof items);
+    items = memory_resize(items, wanted, size);
+    if (items == NULL) {
+        return false;
+    }
+    memcpy(array, &items, sizeof items);
+    *capacity = wanted;
+    return true;
+}
+
+void memory_set_budget(size_t bytes) {
+    atomic_store(&budget, bytes);
+}
+
+size_t memory_budget(void) {
+    return atomic_load_explicit(&budget, memory_order_relaxed);
+}
+
+size_t memory_used(void) {
+    return atomic_load_explicit(&used, memory_order_relaxed);
+}
+
+void memory_trim(void) {
+    malloc_trim(0);
+}
+
+void memory_fail_after(long count) {
+    atomic_store(&allocations_before_failure, count);
+}

@@ -1,0 +1,5 @@
+#include "rlda/rlda.h"
+
+const char *rlda_version(void) {
+    return RLDA_VERSION;
+}
