@@ -1,0 +1,171 @@
+/* What the store holds. Text is UTF-8 without zero bytes, and times are milliseconds since 1970.
+ * A record passed to a visitor, and all that it points to, lasts only for that call. Subjects,
+ * samples, jobs and models are numbered from 1 within a collection; no number is used twice. */
+#ifndef STORE_RECORDS_H
+#define STORE_RECORDS_H
+
+#include "rlda/model.h"
+
+enum { COLLECTION_NAME_SIZE = 65, COLLECTION_UID_SIZE = 33, LABEL_SIZE = 257 };
+
+typedef enum { INPUT_UNDECIDED, INPUT_VECTOR, INPUT_IMAGE } input_type;
+
+typedef struct {
+    input_type input;   /* the first sample decides, unless the user has */
+    uint32_t dimension; /* of vectors; 0 until it is known */
+    rlda_parameters parameters;
+    bool automatic;
+    double false_match_rate;
+    int64_t pinned_model; /* 0 for none */
+    uint32_t keep_models;
+} collection_settings;
+
+typedef struct {
+    char uid[COLLECTION_UID_SIZE]; /* random; a new collection of the same name has another */
+    char name[COLLECTION_NAME_SIZE];
+    collection_settings settings;
+    int64_t created;
+    int64_t subjects;
+    int64_t samples;
+    int64_t last_sample; /* the highest sample number given out */
+
+    /* Counts up with each change of settings, subjects or samples, but not with models or jobs. */
+    int64_t revision;
+    /* The last revision at which: */
+    int64_t training_revision;   /* samples, their subjects or the parameters changed */
+    int64_t parameters_revision; /* settings.parameters changed */
+    int64_t regrouped_revision;  /* a sample left a subject: erased, replaced or merged */
+    int64_t erased_revision;     /* a sample was erased or replaced */
+    /* Automatic training is owed while this is below training_revision. Removing latest_model
+     * sets it back to 0. */
+    int64_t settled_revision;
+
+    int64_t latest_model; /* the newest stored version that is not a candidate, or 0 */
+    int64_t open_jobs;    /* queued or running */
+} collection_record;
+
+typedef enum { ROLE_MEMBER, ROLE_BACKGROUND } subject_role;
+
+typedef struct {
+    int64_t number;
+    const char *label; /* NULL in the tombstone of a subject that was erased or merged away */
+    subject_role role;
+    const char *tags;     /* each followed by a line feed; "" for none */
+    const char *metadata; /* opaque to the store; "" for none */
+    int64_t samples;
+    /* The last revision at which its mean changed other than by a new sample: one was erased,
+     * replaced or merged in, or its role changed. 0 if never. */
+    int64_t reset_revision;
+} subject_record;
+
+/* A NULL leaves that field as it is. */
+typedef struct {
+    const char *label;
+    const subject_role *role;
+    const char *tags;
+    const char *metadata;
+} subject_fields;
+
+typedef struct {
+    int64_t number;
+    const char *id;
+    const char *subject;
+    int64_t created;
+    rlda_input input; /* `data` is NULL where inputs were not asked for */
+} sample_record;
+
+typedef struct {
+    const char *subject;
+    /* NULL makes it a keyed hash of the subject, the input and `repeat`. */
+    const char *id;
+    /* How many times this subject and input came before; -1 counts within the batch. */
+    int64_t repeat;
+    rlda_input input;
+} enrolment_sample;
+
+typedef struct {
+    const enrolment_sample *samples;
+    size_t sample_count;
+    const subject_fields *subjects; /* by label; they apply only to subjects that are new */
+    size_t subject_count;
+    bool replace;
+} enrolment;
+
+/* What a deletion leaves to do. Free it with erasure_free. */
+typedef struct {
+    int64_t revision;
+    int64_t job;              /* 0 when nothing was erased */
+    int64_t samples;          /* how many were erased */
+    int64_t *retained_models; /* fitted on them, but pinned or kept */
+    size_t retained_count;
+} erasure;
+
+/* Free it with enrolment_receipt_free. The texts may point into the enrolment. */
+typedef struct {
+    size_t enrolled;
+    size_t unchanged;
+    const char **ids; /* one a sample */
+    const char **new_subjects;
+    size_t new_subject_count;
+    int64_t revision;
+    erasure replaced;
+    char *id_storage;
+} enrolment_receipt;
+
+void erasure_free(erasure *erased);
+void enrolment_receipt_free(enrolment_receipt *receipt);
+
+typedef struct {
+    int64_t version;
+    int64_t created;
+    int64_t revision;    /* that it was trained on */
+    int64_t last_sample; /* the collection's, at that revision */
+    bool candidate;      /* serves only when pinned */
+    bool keep;
+    bool holds_erased;   /* fitted on a sample that has since been erased */
+    int64_t size;        /* of its file */
+    const void *summary; /* from rlda_model_encode_summary */
+    size_t summary_size;
+} model_record;
+
+typedef enum { JOB_TRAIN, JOB_EVALUATE, JOB_ERASE } job_kind;
+typedef enum { JOB_QUEUED, JOB_RUNNING, JOB_SUCCEEDED, JOB_FAILED, JOB_CANCELLED } job_state;
+
+typedef struct {
+    int64_t id;
+    job_kind kind;
+    job_state state;
+    bool automatic; /* follows from a change, where an explicit training chooses afresh */
+    bool candidate;
+    double progress;
+    int64_t attempts; /* how many times it was claimed */
+    int64_t model;    /* the version that it made, or 0 */
+    int64_t created;
+    int64_t started;  /* or 0 */
+    int64_t finished; /* or 0 */
+    rlda_error error; /* when it failed */
+    /* An evaluation's request while it is open, and its report once it has succeeded. */
+    const void *payload;
+    size_t payload_size;
+} job_record;
+
+/* Lists run in order of number: oldest first, but jobs and models newest first. A collection's
+ * number is its place in the order of creation. */
+typedef struct {
+    int64_t cursor; /* the `next` of the page before; 0 for the first */
+    size_t limit;
+    int64_t next; /* set by the call; 0 after the last page */
+} page;
+
+/* A visitor stops the walk by failing, and the call then fails likewise. It must not call the
+ * store. A sample visitor may instead set `*full` to end the page after this sample. */
+typedef rlda_status (*collection_visitor)(void *context, const collection_record *collection,
+                                          rlda_error *error);
+typedef rlda_status (*subject_visitor)(void *context, const subject_record *subject,
+                                       rlda_error *error);
+typedef rlda_status (*sample_visitor)(void *context, const sample_record *sample, bool *full,
+                                      rlda_error *error);
+typedef rlda_status (*model_visitor)(void *context, const model_record *model, rlda_error *error);
+typedef rlda_status (*job_visitor)(void *context, const job_record *job, rlda_error *error);
+
+#endif
