@@ -23,6 +23,9 @@ RLDA_API size_t rlda_recognizer_subjects(const rlda_recognizer *recognizer);
 
 typedef enum { RLDA_MATCH, RLDA_UNKNOWN, RLDA_AMBIGUOUS, RLDA_UNCALIBRATED } rlda_decision;
 
+/* "match", "unknown", "ambiguous" or "uncalibrated". */
+RLDA_API const char *rlda_decision_name(rlda_decision decision);
+
 typedef struct {
     size_t top_k; /* at least 1 */
     double false_match_rate;
@@ -42,7 +45,7 @@ typedef struct {
 
 typedef struct {
     rlda_decision decision;
-    const char *reason; /* static text: why it is no match, and what would help; else NULL */
+    const char *reason;     /* static text: why it is no match, and what would help; else NULL */
     rlda_candidate nearest; /* its score is NAN when there is no candidate */
     double threshold;       /* NAN when no score threshold took part */
     size_t candidate_count;
