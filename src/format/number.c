@@ -1,0 +1,111 @@
+#include "format/number.h"
+
+#include "format/decimal.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+/* Up to 15 digits a whole number is exact, so readers that take it for an integer agree. */
+enum { MOST_DIGITS = 20, LAST_PLAIN_POINT = 15, FIRST_PLAIN_POINT = -4 };
+
+const char *number_parse(const char *text, const char *end, double *value) {
+    return decimal_parse(text, end, value);
+}
+
+/* Writes backwards from `end`, and returns the first digit. */
+static char *put_digits(uint64_t value, char *end) {
+    do {
+        *--end = (char)('0' + value % 10);
+        value /= 10;
+    } while (value != 0);
+    return end;
+}
+
+static char *put_zeros(char *text, int count) {
+    return (char *)memset(text, '0', (size_t)count) + count;
+}
+
+static char *put_positive(double value, char *text) {
+    char storage[MOST_DIGITS];
+    char *end = storage + sizeof storage;
+    int exponent = 0;
+    const char *digits = put_digits(decimal_shortest(value, &exponent), end);
+    size_t count = (size_t)(end - digits);
+    int point = (int)count + exponent;
+
+    bool scientific = point > LAST_PLAIN_POINT || point < FIRST_PLAIN_POINT;
+    if (!scientific && exponent >= 0) {
+        return put_zeros(mempcpy(text, digits, count), exponent);
+    }
+    if (!scientific && point <= 0) {
+        return mempcpy(put_zeros(mempcpy(text, "0.", 2), -point), digits, count);
+    }
+    size_t whole = scientific ? 1 : (size_t)point;
+    text = mempcpy(text, digits, whole);
+    if (count > whole) {
+        *text++ = '.';
+        text = mempcpy(text, digits + whole, count - whole);
+    }
+    if (scientific) {
+        text = mempcpy(text, "e-", point > 0 ? 1 : 2);
+        digits = put_digits((uint64_t)(point > 0 ? point - 1 : 1 - point), end);
+        text = mempcpy(text, digits, (size_t)(end - digits));
+    }
+    return text;
+}
+
+size_t number_format(double value, char text[NUMBER_TEXT_SIZE]) {
+    char *end = text;
+    if (signbit(value) && !isnan(value)) {
+        *end++ = '-';
+    }
+    if (!isfinite(value)) {
+        end = stpcpy(end, isnan(value) ? "NaN" : "Infinity");
+    } else if (value == 0) {
+        end = stpcpy(end, signbit(value) ? "0.0" : "0");
+    } else {
+        end = put_positive(fabs(value), end);
+    }
+    *end = '\0';
+    return (size_t)(end - text);
+}
+
+double number_at(const rlda_input *vector, size_t index) {
+    if (vector->encoding == RLDA_FLOAT32) {
+        return ((const float *)vector->data)[index];
+    }
+    return ((const double *)vector->data)[index];
+}
+
+/* Without an early exit, these loops are vectorised. */
+static bool all_usable(const rlda_input *vector) {
+    if (vector->encoding == RLDA_FLOAT32) {
+        const float *numbers = vector->data;
+        int usable = 1;
+        for (size_t i = 0; i < vector->width; i++) {
+            usable &= fabsf(numbers[i]) < (float)RLDA_MAX_MAGNITUDE;
+        }
+        return usable;
+    }
+    const double *numbers = vector->data;
+    double usable = 1;
+    for (size_t i = 0; i < vector->width; i++) {
+        usable = fabs(numbers[i]) <= RLDA_MAX_MAGNITUDE ? usable : 0;
+    }
+    return usable != 0;
+}
+
+rlda_status number_check_vector(const rlda_input *vector, rlda_error *error) {
+    if (all_usable(vector)) {
+        return RLDA_OK;
+    }
+    size_t index = 0;
+    while (index + 1 < vector->width && fabs(number_at(vector, index)) <= RLDA_MAX_MAGNITUDE) {
+        index++;
+    }
+    char text[NUMBER_TEXT_SIZE];
+    number_format(number_at(vector, index), text);
+    return error_set(error, RLDA_UNUSABLE, "invalid_number",
+                     "[%zu] is %s; numbers must be finite and at most 1e30 in size", index, text);
+}

@@ -1,0 +1,24 @@
+/* Numbers as text, exact in both directions and whatever the locale. */
+#ifndef FORMAT_NUMBER_H
+#define FORMAT_NUMBER_H
+
+#include "base/error.h"
+#include "rlda/input.h"
+
+enum { NUMBER_TEXT_SIZE = 32 };
+
+/* Reads the decimal number that starts at `text`, and returns where it ends, or NULL if there is
+ * none. It takes "1.", ".5", "nan" and "inf", but no space or "+" in front. Overflow is infinite.
+ */
+const char *number_parse(const char *text, const char *end, double *value);
+
+/* Writes the shortest text that reads back as `value`, and a zero byte. Returns its length. */
+size_t number_format(double value, char text[NUMBER_TEXT_SIZE]);
+
+double number_at(const rlda_input *vector, size_t index);
+
+/* RLDA_UNUSABLE for a number that is not finite or is beyond RLDA_MAX_MAGNITUDE. The message
+ * starts with the position, "[3] is ...", to follow the vector's name. */
+rlda_status number_check_vector(const rlda_input *vector, rlda_error *error);
+
+#endif
