@@ -9,7 +9,7 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 add_compile_definitions(_GNU_SOURCE)
-add_compile_options(-Wall -Wextra -Wshadow -Wformat=2 -Wvla -fstack-protector-strong
+add_compile_options(-Wall -Wextra -Wformat=2 -Wvla -fstack-protector-strong
   -fno-math-errno -ffile-prefix-map=${PROJECT_SOURCE_DIR}/=
   $<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes> $<$<COMPILE_LANGUAGE:C>:-Wmissing-prototypes>)
 add_link_options(-Wl,-z,relro,-z,now -Wl,--as-needed)

@@ -6,6 +6,7 @@
 extern "C" {
 #endif
 
+#include "rlda/evaluation.h"
 #include "rlda/image.h"
 #include "rlda/recognizer.h"
 
