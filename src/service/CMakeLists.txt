@@ -1,0 +1,1 @@
+rlda_module(service USES store evaluation recognizer PACKAGES libutf8proc)
