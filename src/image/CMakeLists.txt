@@ -1,0 +1,1 @@
+rlda_module(image USES base PACKAGES libjpeg spng libexif)
