@@ -1,0 +1,43 @@
+# cmake --install, and the Debian package that cpack makes of the same files.
+include(GNUInstallDirs)
+include(CMakePackageConfigHelpers)
+
+if(TARGET rlda)
+  install(TARGETS rlda)
+endif()
+
+set_target_properties(librlda PROPERTIES EXPORT_NAME rlda)
+install(TARGETS librlda EXPORT rlda INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(DIRECTORY include/rlda TYPE INCLUDE)
+
+set(package_directory ${CMAKE_INSTALL_LIBDIR}/cmake/rlda)
+install(EXPORT rlda NAMESPACE rlda:: FILE rlda-config.cmake DESTINATION ${package_directory})
+write_basic_package_version_file(rlda-config-version.cmake COMPATIBILITY SameMajorVersion)
+install(FILES ${PROJECT_BINARY_DIR}/rlda-config-version.cmake DESTINATION ${package_directory})
+
+# rlda.pc finds the rest from its own place, so it holds under any --prefix.
+file(RELATIVE_PATH pkgconfig_to_include
+  ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+configure_file(cmake/rlda.pc.in rlda.pc @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/rlda.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+
+install(FILES deploy/rlda.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+install(FILES deploy/systemd/rlda.service DESTINATION lib/systemd/system)
+install(DIRECTORY docs/ TYPE DOC)
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_SOURCE_GENERATOR "")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_PACKAGE_CONTACT "The rlda project" CACHE STRING "The Debian package's maintainer")
+set(CPACK_PACKAGE_DESCRIPTION
+  "A service that learns subjects from labelled vectors or cropped images, and names
+the nearest one for a probe. With its command line, and the C library librlda.")
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION science)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS ca-certificates)
+set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
+set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA
+  ${PROJECT_SOURCE_DIR}/deploy/debian/postinst ${PROJECT_SOURCE_DIR}/deploy/debian/prerm)
+include(CPack)

@@ -1,0 +1,16 @@
+# Each fuzz_NAME.c becomes the libFuzzer program fuzz/NAME, and may use any module.
+file(GLOB sources CONFIGURE_DEPENDS fuzz_*.c)
+file(GLOB modules RELATIVE ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/src/*)
+add_custom_target(fuzzers)
+foreach(source IN LISTS sources)
+  get_filename_component(target ${source} NAME_WE)
+  string(REGEX REPLACE "^fuzz_" "" name ${target})
+  add_executable(${target} ${source})
+  set_target_properties(${target} PROPERTIES
+    OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/fuzz)
+  target_link_options(${target} PRIVATE -fsanitize=fuzzer)
+  foreach(module IN LISTS modules)
+    target_link_libraries(${target} PRIVATE $<TARGET_NAME_IF_EXISTS:rlda_${module}>)
+  endforeach()
+  add_dependencies(fuzzers ${target})
+endforeach()
