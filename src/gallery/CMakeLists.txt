@@ -1,0 +1,1 @@
+rlda_module(gallery USES base)

@@ -1,0 +1,66 @@
+/* Rows of numbers under sparse ids, and an exact search for the nearest of them.
+ * Any number of threads may read at once; a change needs the gallery to itself.
+ * Every row and probe must have a finite sum of squares, with room to spare. */
+#ifndef GALLERY_GALLERY_H
+#define GALLERY_GALLERY_H
+
+#include "rlda/error.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+typedef struct gallery gallery;
+
+typedef struct {
+    size_t dimension; /* at least 1 */
+    bool cosine;      /* else scores are minus the Euclidean distance */
+    size_t note_size; /* bytes kept for the caller beside each row, aligned to 8 */
+    /* "avx512vnni", "avx2" or "portable". NULL leaves it to RLDA_KERNEL, or else takes the fastest
+     * that the processor has. */
+    const char *kernel;
+} gallery_options;
+
+rlda_status gallery_create(const gallery_options *options, gallery **created, rlda_error *error);
+void gallery_destroy(gallery *gallery);
+
+size_t gallery_count(const gallery *gallery);
+
+/* Adds or replaces a row and its note. Only adding can fail. */
+rlda_status gallery_put(gallery *gallery, int64_t id, const double *row, const void *note,
+                        rlda_error *error);
+void gallery_remove(gallery *gallery, int64_t id);
+
+/* Points into the gallery, until its next change. */
+typedef struct {
+    const double *row; /* NULL if the id is absent */
+    const void *note;
+} gallery_entry;
+
+gallery_entry gallery_find(const gallery *gallery, int64_t id);
+
+/* The score that a search gives the row, which must be present. A cosine with zero is 0. */
+double gallery_score(const gallery *gallery, const double *probe, int64_t id);
+
+/* Euclidean under either metric, between any two vectors of the gallery's dimension. */
+double gallery_distance(const gallery *gallery, const double *first, const double *second);
+
+typedef struct {
+    int64_t id;
+    double score;
+} gallery_hit;
+
+typedef struct {
+    size_t top_k; /* at least 1 */
+    /* Leaves out the rows for which it returns false; may be NULL. Called from any thread. */
+    bool (*admit)(const void *context, int64_t id);
+    const void *admit_context;
+} gallery_query;
+
+/* Gives each probe `top_k` slots of `hits`, and fills the first `*found` of them: highest score
+ * first, and the smaller id first among equals. */
+rlda_status gallery_search(const gallery *gallery, const double *probes, size_t count,
+                           const gallery_query *query, gallery_hit *hits, size_t *found,
+                           rlda_error *error);
+
+#endif

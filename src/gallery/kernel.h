@@ -1,0 +1,112 @@
+/* The inner loops of the search, once for each instruction set.
+ *
+ * Rows are scanned in blocks of 16. A block's codes for one segment lie quad by quad: the first
+ * four codes of each of the 16 rows, then the next four. Each is stored plus 128, as a byte. */
+#ifndef GALLERY_KERNEL_H
+#define GALLERY_KERNEL_H
+
+#include "gallery/codes.h"
+#include "rlda/error.h"
+
+#include <stdbool.h>
+
+enum {
+    KERNEL_BLOCK = 16,
+    KERNEL_STEP = KERNEL_BLOCK * CODES_QUAD, /* the bytes of one quad of a block */
+    KERNEL_MAX_BLOCKS = 16,
+    KERNEL_MAX_ROWS = KERNEL_MAX_BLOCKS * KERNEL_BLOCK,
+    KERNEL_MAX_TILE = 8,
+    KERNEL_CODE_OFFSET = 128
+};
+
+/* One segment of the rows of a chunk. */
+typedef struct {
+    const uint8_t *codes;
+    const float *scales;
+    const float *tails;
+    const float *errors;  /* of the whole row, as codes_encode gave it */
+    const float *lengths; /* of the whole row, at most 1 */
+    size_t quads;
+    uint32_t blocks; /* a bit for each block to visit */
+} kernel_rows;
+
+/* A row passes if length * (gain * cosine - penalty * length) can reach `least`, where the cosine
+ * is at most its estimate + row error * (1 + error) + error + row tail * tail. */
+typedef struct {
+    float error;
+    float tail;
+    float gain;
+    float penalty;
+    float least;
+} kernel_test;
+
+typedef float kernel_estimates[KERNEL_MAX_ROWS];
+
+/* Adds a segment's part of the cosines between probes and rows to `estimates`, one a probe. */
+typedef void (*kernel_accumulate)(const kernel_rows *rows, const code_segment *probes,
+                                  size_t probe_stride, kernel_estimates *estimates);
+
+typedef struct {
+    const char *name;
+    bool (*supported)(void);
+    size_t tile;
+    kernel_accumulate accumulate_tile; /* for `tile` probes */
+    kernel_accumulate accumulate_one;
+    /* Returns a bit for each block in which a row passes, and sets a bit for each such row in
+     * that block's entry of `passing`. */
+    uint32_t (*sift)(const kernel_rows *rows, const kernel_test *test, const float *estimates,
+                     uint16_t *passing);
+    double (*dot)(const double *first, const double *second, size_t count);
+    double (*squared_distance)(const double *first, const double *second, size_t count);
+} kernel;
+
+/* By name; for NULL or "", the fastest that this processor has. */
+rlda_status kernel_choose(const char *name, const kernel **chosen, rlda_error *error);
+
+extern const kernel kernel_portable;
+
+#ifdef __x86_64__
+extern const kernel kernel_avx2;
+extern const kernel kernel_avx512vnni;
+
+/* Memory sets the pace of these, so the AVX-512 kernel shares them. */
+void kernel_avx2_accumulate_one(const kernel_rows *rows, const code_segment *probes,
+                                size_t probe_stride, kernel_estimates *estimates);
+uint32_t kernel_avx2_sift(const kernel_rows *rows, const kernel_test *test, const float *estimates,
+                          uint16_t *passing);
+double kernel_avx2_dot(const double *first, const double *second, size_t count);
+double kernel_avx2_squared_distance(const double *first, const double *second, size_t count);
+#endif
+
+/* Takes the lowest bit out of a set, and returns its place. */
+static inline size_t kernel_take_bit(uint32_t *bits) {
+    size_t place = (size_t)__builtin_ctz(*bits);
+    *bits &= *bits - 1;
+    return place;
+}
+
+/* The sum of products, or of squared differences, in an order that suits vector units. Inlined
+ * into each kernel, it compiles to that kernel's instructions and gives the same bits. */
+__attribute__((always_inline)) static inline double
+kernel_exact_sum(const double *first, const double *second, size_t count, bool differences) {
+    enum { WAYS = 16 };
+    double sums[WAYS] = {0};
+    size_t at = 0;
+    for (; at + WAYS <= count; at += WAYS) {
+        for (size_t i = 0; i < WAYS; i++) {
+            double gap = first[at + i] - second[at + i];
+            sums[i] += differences ? gap * gap : first[at + i] * second[at + i];
+        }
+    }
+    double total = 0;
+    for (; at < count; at++) {
+        double gap = first[at] - second[at];
+        total += differences ? gap * gap : first[at] * second[at];
+    }
+    for (size_t i = 0; i < WAYS / 4; i++) {
+        total += (sums[i] + sums[i + 4]) + (sums[i + 8] + sums[i + 12]);
+    }
+    return total;
+}
+
+#endif

@@ -1,0 +1,169 @@
+/* The bound. Let u and v be the unit vectors of a row and a probe, and u', v' what their codes
+ * stand for, at distances e and f. Over any leading segments,
+ *
+ *     u.v - u'.v'  =  (u - u').v + u'.(v - v')  <=  e + (1 + e) f
+ *
+ * by Cauchy-Schwarz, and the other segments add at most the product of the two tails. That bounds
+ * the cosine c, and with it the merit -|p - x|^2 = 2 |p| |x| c - |x|^2 - |p|^2. A row is passed
+ * over only if its bound is below the exact merits of `top_k` other rows. */
+#include "gallery/scan.h"
+
+#include <float.h>
+#include <math.h>
+#include <string.h>
+
+/* The bound is worked out in floats, on numbers of size 1. A sum of squares in codes.c takes 34
+ * roundings and the test a dozen, and each segment adds its own to the estimate. */
+static const float ROUNDING = 128 * FLT_EPSILON;
+static const float ROUNDING_A_SEGMENT = 2 * FLT_EPSILON;
+
+/* Covers the rounding of a squared distance in doubles, relative to the probe's squared length. */
+static const double EXACT_ROUNDING = 1e-10;
+
+enum { STOP_PAUSE = 15 };
+
+/* For one probe and chunk: merit = span * (what kernel_test compares) - offset. */
+typedef struct {
+    kernel_test test;
+    double span;
+    double offset;
+} bound;
+
+void scan_start(scan *scan) {
+    const gallery *gallery = scan->gallery;
+    for (size_t i = 0; i < scan->count; i++) {
+        const ranking *ranking = &scan->rankings[i];
+        scan->errors[i] = codes_encode(ranking->probe, gallery->dimension, ranking->length,
+                                       scan->codes + i * gallery->segments) +
+                          ROUNDING + ROUNDING_A_SEGMENT * (float)gallery->segments;
+    }
+}
+
+static bound bound_for(const scan *scan, const chunk *chunk, size_t probe) {
+    const ranking *ranking = &scan->rankings[probe];
+    bound made = {.test = {.error = scan->errors[probe], .gain = 1}, .span = 1};
+    if (!scan->gallery->cosine) {
+        double reach = 2 * ranking->length + chunk->unit;
+        made.test.gain = (float)(2 * ranking->length / reach);
+        made.test.penalty = (float)(chunk->unit / reach);
+        made.span = reach * chunk->unit;
+        made.offset = ranking->length * ranking->length * (1 - EXACT_ROUNDING);
+    }
+    made.offset -= ROUNDING * made.span;
+    double least = (ranking->least + made.offset) / made.span;
+    made.test.least = (float)(least < -4 ? -4 : least > 4 ? 4 : least); /* merits lie within */
+    return made;
+}
+
+static kernel_rows rows_of(const gallery *gallery, const chunk *chunk, size_t segment,
+                           uint32_t blocks) {
+    return (kernel_rows){.codes = chunk_codes(gallery, chunk, segment),
+                         .scales = chunk->scales + segment * gallery->chunk_rows,
+                         .tails = chunk->tails + segment * gallery->chunk_rows,
+                         .errors = chunk->errors,
+                         .lengths = chunk->lengths,
+                         .quads = codes_quads(gallery->dimension, segment),
+                         .blocks = blocks};
+}
+
+/* Some probes' pass over one chunk. */
+typedef struct {
+    const chunk *chunk;
+    size_t row_count;
+    size_t first;
+    size_t count;
+    bound bounds[KERNEL_MAX_TILE];
+    _Alignas(64) kernel_estimates estimates[KERNEL_MAX_TILE];
+} tile;
+
+/* The blocks that some probe still needs after a segment. Where the leading axes hold most of the
+ * spread that is few of them, and elsewhere the test is seldom made. */
+static uint32_t blocks_in_play(scan *scan, const tile *tile, const kernel_rows *rows,
+                               size_t segment) {
+    if (segment >= SCAN_STOPS) {
+        return rows->blocks;
+    }
+    if (scan->stop_pauses[segment] > 0) {
+        scan->stop_pauses[segment]--;
+        return rows->blocks;
+    }
+    const gallery *gallery = scan->gallery;
+    kernel_rows undecided = *rows;
+    for (size_t i = 0; i < tile->count && undecided.blocks != 0; i++) {
+        kernel_test test = tile->bounds[i].test;
+        test.tail = scan->codes[(tile->first + i) * gallery->segments + segment].tail;
+        uint16_t passing[KERNEL_MAX_BLOCKS];
+        undecided.blocks &= ~gallery->kernel->sift(&undecided, &test, tile->estimates[i], passing);
+    }
+    scan->stop_pauses[segment] = undecided.blocks == 0 ? STOP_PAUSE : 0;
+    return rows->blocks & ~undecided.blocks;
+}
+
+static void offer_row(ranking *ranking, const chunk *chunk, size_t slot, const bound *bound,
+                      double estimate) {
+    const kernel_test *test = &bound->test;
+    double length = chunk->lengths[slot];
+    double likely =
+        bound->span * length * (test->gain * estimate - test->penalty * length) - bound->offset;
+    double error = test->error + chunk->errors[slot] * (1.0 + test->error);
+    double ceiling = likely + bound->span * length * test->gain * error;
+    const stored_row *row = chunk_row(ranking->gallery, chunk, slot);
+    if (likely >= ranking->least) {
+        ranking_rescore(ranking, row);
+    } else if (ceiling >= ranking->least) {
+        ranking_defer(ranking, row, ceiling);
+    }
+}
+
+static void offer_passing_rows(const scan *scan, const tile *tile, const kernel_rows *rows,
+                               size_t probe) {
+    const bound *bound = &tile->bounds[probe];
+    const float *estimates = tile->estimates[probe];
+    uint16_t passing[KERNEL_MAX_BLOCKS];
+    uint32_t blocks = scan->gallery->kernel->sift(rows, &bound->test, estimates, passing);
+    while (blocks != 0) {
+        size_t block = kernel_take_bit(&blocks);
+        for (uint32_t bits = passing[block]; bits != 0;) {
+            size_t slot = block * KERNEL_BLOCK + kernel_take_bit(&bits);
+            if (slot < tile->row_count) {
+                offer_row(&scan->rankings[tile->first + probe], tile->chunk, slot, bound,
+                          estimates[slot]);
+            }
+        }
+    }
+}
+
+static void scan_tile(scan *scan, tile *tile) {
+    const gallery *gallery = scan->gallery;
+    kernel_accumulate accumulate =
+        tile->count == 1 ? gallery->kernel->accumulate_one : gallery->kernel->accumulate_tile;
+    for (size_t i = 0; i < tile->count; i++) {
+        tile->bounds[i] = bound_for(scan, tile->chunk, tile->first + i);
+    }
+    memset(tile->estimates, 0, tile->count * sizeof *tile->estimates);
+    uint32_t blocks = (1U << (tile->row_count + KERNEL_BLOCK - 1) / KERNEL_BLOCK) - 1;
+    for (size_t segment = 0; blocks != 0; segment++) {
+        kernel_rows rows = rows_of(gallery, tile->chunk, segment, blocks);
+        accumulate(&rows, scan->codes + tile->first * gallery->segments + segment,
+                   gallery->segments, tile->estimates);
+        if (segment + 1 == gallery->segments) {
+            for (size_t i = 0; i < tile->count; i++) {
+                offer_passing_rows(scan, tile, &rows, i);
+            }
+            return;
+        }
+        blocks = blocks_in_play(scan, tile, &rows, segment);
+    }
+}
+
+void scan_chunk(scan *scan, size_t index) {
+    const gallery *gallery = scan->gallery;
+    size_t rest = gallery->count - index * gallery->chunk_rows;
+    tile tile;
+    tile.chunk = &gallery->chunks[index];
+    tile.row_count = rest < gallery->chunk_rows ? rest : gallery->chunk_rows;
+    for (tile.first = 0; tile.first < scan->count; tile.first += tile.count) {
+        tile.count = scan->count - tile.first < gallery->kernel->tile ? 1 : gallery->kernel->tile;
+        scan_tile(scan, &tile);
+    }
+}
