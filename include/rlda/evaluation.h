@@ -7,7 +7,7 @@
 enum {
     RLDA_EVALUATION_MAX_SPLITS = 20,
     RLDA_EVALUATION_MAX_SWEEP = 32,
-    /* Past these, a seeded choice of whole subjects takes part. */
+    /* Past these, splits are made of a seeded choice of the samples. */
     RLDA_EVALUATION_MAX_VECTORS = 200000,
     RLDA_EVALUATION_MAX_IMAGES = 5000,
     /* Past this, a split tries a seeded choice of its held-out samples. */
@@ -70,7 +70,7 @@ typedef struct {
     uint64_t probes; /* of the two together */
 } rlda_confusion;
 
-/* A sample that, whenever it was held out, lay far from its subject and well within another. */
+/* A sample that, when held out, mostly lay far from its subject and well within another. */
 typedef struct {
     int64_t sample; /* its number; for a supplied probe, its position among the probes */
     rlda_subject subject;
@@ -81,13 +81,14 @@ typedef struct {
 
 /* What the models' own decisions did, at the options' false match rate. */
 typedef struct {
-    double threshold;        /* the mean over the splits */
+    double threshold;
     double members_named;    /* the share of members' probes given the right name */
     double members_misnamed; /* given another's name */
     double strangers_named;
 } rlda_decision_rates;
 
-/* Rates run from 0 to 1 and pool all splits. What could not be measured is NAN, or empty. */
+/* Rates run from 0 to 1 and pool all splits. Scores of different models do not compare, so each
+ * threshold is that of the first split. What could not be measured is NAN, or empty. */
 typedef struct {
     rlda_parameters parameters; /* as asked */
     rlda_parameters chosen;     /* by the first split's training */
@@ -122,7 +123,7 @@ typedef struct {
     uint64_t samples_left_out;       /* by the limits above */
     rlda_evaluation_result *results; /* in the order of the sweep */
     uint32_t result_count;           /* at least 1 */
-    uint32_t best;                   /* the result with the highest rank1 */
+    uint32_t best;                   /* the highest rank1; among equals, the lowest EER */
 } rlda_evaluation;
 
 /* The same data and options give the same report. Null options are the defaults. Fails as training

@@ -3,7 +3,7 @@
 #define RECOGNIZER_INTERNAL_H
 
 #include "gallery/gallery.h"
-#include "rlda/recognizer.h"
+#include "recognizer/scores.h"
 
 struct rlda_recognizer {
     const rlda_model *model;
@@ -44,9 +44,5 @@ rlda_status slab_embed_inputs(const rlda_recognizer *recognizer, slab *slab, siz
 static inline size_t slab_next_count(const slab *slab, size_t remaining) {
     return remaining < slab->capacity ? remaining : slab->capacity;
 }
-
-/* Checks an input, and names it in the error by its place in the list. */
-rlda_status recognizer_check(const rlda_recognizer *recognizer, const rlda_input *input,
-                             const char *list, size_t index, rlda_error *error);
 
 #endif

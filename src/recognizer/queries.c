@@ -6,6 +6,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 typedef struct {
     const rlda_recognizer *recognizer;
@@ -123,9 +124,7 @@ static rlda_status identify_all(enquiry *enquiry, const rlda_input *probes, size
     rlda_status status = hits != NULL ? RLDA_OK : error_no_memory(error);
     for (size_t first = 0; status == RLDA_OK && first < count; first += slab->capacity) {
         size_t part = slab_next_count(slab, count - first);
-        for (size_t i = 0; i < part; i++) {
-            slab->features[i] = probes[first + i];
-        }
+        memcpy(slab->features, probes + first, part * sizeof *probes);
         status =
             identify_slab(enquiry, part, &search, hits, results + first,
                           candidates != NULL ? candidates + first * query->top_k : NULL, error);
@@ -188,5 +187,23 @@ rlda_status rlda_verify(const rlda_recognizer *recognizer, const rlda_sample *cl
                              slab_next_count(&enquiry.slab, count - first), results + first, error);
     }
     slab_free(&enquiry.slab);
+    return status;
+}
+
+rlda_status recognizer_score(const rlda_recognizer *recognizer, const rlda_input *probes,
+                             size_t count, const rlda_subject *subjects, size_t each,
+                             double *scores, rlda_error *error) {
+    slab slab;
+    rlda_status status = slab_create(recognizer, count, true, &slab, error);
+    for (size_t first = 0; status == RLDA_OK && first < count; first += slab.capacity) {
+        size_t part = slab_next_count(&slab, count - first);
+        memcpy(slab.features, probes + first, part * sizeof *probes);
+        status = slab_embed_inputs(recognizer, &slab, part, error);
+        for (size_t i = 0; status == RLDA_OK && i < part * each; i++) {
+            const double *probe = slab.embeddings + i / each * recognizer->embedding_size;
+            *scores++ = gallery_score(recognizer->gallery, probe, *subjects++);
+        }
+    }
+    slab_free(&slab);
     return status;
 }
