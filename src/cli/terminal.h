@@ -1,0 +1,22 @@
+/* Messages and progress for the person at the terminal. Any thread may call these. */
+#ifndef CLI_TERMINAL_H
+#define CLI_TERMINAL_H
+
+#include "base/buffer.h"
+
+/* Appends text with whatever could command a terminal spelled out as \x1b or \u202e, and returns
+ * the columns that it takes. */
+size_t terminal_escape(buffer *target, const char *text);
+
+/* An escaped line on standard error, after "rlda: ". */
+void terminal_note(const char *format, ...) PRINTF_LIKE(1);
+
+/* An escaped line on standard output. */
+void terminal_say(const char *format, ...) PRINTF_LIKE(1);
+
+/* Shows how far long work has come, on standard error: a bar on a terminal, and elsewhere a line
+ * every ten seconds. Short work shows nothing. A negative fraction is unknown. */
+void terminal_progress(const char *activity, double fraction, size_t count);
+void terminal_end_progress(void);
+
+#endif
