@@ -1,0 +1,7 @@
+apiVersion: v1
+kind: Service
+metadata:
+  name: rlda
+spec:
+  ports:
+    - {name: http, port: 8080, targetPort: http}

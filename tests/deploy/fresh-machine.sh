@@ -1,0 +1,65 @@
+#!/usr/bin/env bash
+# Tries the README's two commands as a new user would: in a bare Debian root, as a user with sudo,
+# in a clone of HEAD. Then installs the package in a second bare root and runs the main job there.
+# Needs root. Its arguments go to tests/run.sh.
+set -euo pipefail
+# shellcheck source=tests/deploy/common.sh
+source "$(dirname "$0")/common.sh"
+
+# inside ROOT USER SCRIPT. Whatever the script leaves running ends with it.
+inside() {
+    # shellcheck disable=SC2016
+    unshare --mount --pid --fork --kill-child sh -ec '
+        mount --bind "$0" "$0" && mount -t proc proc "$0/proc" && mount --rbind /dev "$0/dev"
+        exec chroot "$0" env -i PATH=/usr/sbin:/usr/bin runuser --login "$1" --command "$2"' \
+        "$1" "$2" "set -e; $3"
+}
+
+bare_root() {
+    make_debian_root "$1"
+    cp /etc/hosts /etc/resolv.conf "$1/etc/"
+    # Packages must not start their servers on this machine's ports.
+    printf '#!/bin/sh\nexit 101\n' | install -m 755 /dev/stdin "$1/usr/sbin/policy-rc.d"
+}
+
+bare_root source
+inside source root 'apt-get -qq update && apt-get -qq install -y --no-install-recommends sudo >/dev/null
+    useradd --create-home --shell /bin/bash user
+    echo "user ALL=(ALL) NOPASSWD: ALL" >/etc/sudoers.d/user'
+git clone --quiet "file://$root" source/home/user/rlda
+inside source root 'chown -R user: /home/user'
+
+# shellcheck disable=SC2016
+inside source user 'cd rlda
+    RLDA_LISTEN=127.0.0.1:0 deploy/quickstart.sh >../quickstart.log 2>&1 &
+    until grep -q "Serving until" ../quickstart.log; do
+        kill -0 $! || { cat ../quickstart.log; exit 1; }
+        sleep 1
+    done
+    sed -n "/^Enrolling/,\$p" ../quickstart.log
+    eval "$(grep "^  curl" ../quickstart.log)" | grep "\"subject\":\"cedar\""
+    kill $! && wait $!'
+echo "ok: deploy/quickstart.sh"
+
+inside source user "cd rlda && tests/run.sh ${*@Q}"
+echo "ok: tests/run.sh"
+
+inside source user 'cd rlda && deploy/build.sh build package'
+bare_root packaged
+cp source/home/user/rlda/build/rlda_*.deb "$root/tests/deploy/samples.csv" packaged/root/
+# shellcheck disable=SC2016
+inside packaged root 'apt-get -qq update
+    apt-get -qq install -y --no-install-recommends ./rlda_*.deb systemd man-db >/dev/null
+    systemd-analyze verify rlda.service
+    systemd-analyze security --offline=true --threshold=20 rlda.service | tail -n 1
+    rlda serve --listen 127.0.0.1:0 --data store 2>log &
+    until grep -q listening log; do kill -0 $!; sleep 1; done
+    export RLDA_URL=$(grep -o "http://[0-9.:]*" log | head -n 1)
+    rlda enrol trees samples.csv
+    rlda train trees
+    echo "{\"vector\": [0.1, 5.0, 0.0]}" >probe.json
+    rlda identify trees probe.json | grep birch
+    kill $! && wait $!
+    apt-get -qq remove -y rlda >/dev/null
+    test ! -e /usr/bin/rlda'
+echo "ok: the package"
