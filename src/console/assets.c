@@ -5,6 +5,7 @@
 #include <string.h>
 
 extern const embedded_file console_files[];
+extern const embedded_file console_generated_files[];
 
 static const char *content_type_of(const char *name) {
     static const struct {
@@ -14,6 +15,7 @@ static const char *content_type_of(const char *name) {
         {".html", "text/html; charset=utf-8"},
         {".js", "text/javascript; charset=utf-8"},
         {".css", "text/css; charset=utf-8"},
+        {".json", "application/json"},
         {".svg", "image/svg+xml"},
     };
     const char *suffix = strrchr(name, '.');
@@ -33,13 +35,18 @@ static const char *name_at(const char *path) {
     return strncmp(path, prefix, sizeof prefix - 1) == 0 ? path + sizeof prefix - 1 : NULL;
 }
 
-bool console_find_asset(const char *path, console_asset *asset) {
-    const char *name = name_at(path);
-    for (const embedded_file *file = console_files; name && file->name; file++) {
+static bool find_among(const embedded_file *files, const char *name, console_asset *asset) {
+    for (const embedded_file *file = files; file->name; file++) {
         if (strcmp(file->name, name) == 0) {
             *asset = (console_asset){file->bytes, file->size, content_type_of(name), file->etag};
             return true;
         }
     }
     return false;
+}
+
+bool console_find_asset(const char *path, console_asset *asset) {
+    const char *name = name_at(path);
+    return name && (find_among(console_files, name, asset) ||
+                    find_among(console_generated_files, name, asset));
 }
