@@ -1,0 +1,94 @@
+// Shows the view that the address names, or asks for the key that it needs.
+
+import { key, refusedWith } from './api.js';
+import { fill, html, landmark } from './dom.js';
+import { currentSegments } from './routes.js';
+import { collectionView } from './view-collection.js';
+import { collectionsView } from './view-collections.js';
+import { referenceView } from './view-reference.js';
+import { field, form, hint, problem, submit } from './widgets.js';
+
+/** @param {Error} refusal */
+function keyView(refusal) {
+  const input = html('input', {
+    type: 'password', name: 'key', required: true, autocomplete: 'current-password',
+    pattern: '[ -~]+', title: 'A key has only ASCII letters, digits and signs.',
+  });
+  const unlock = () => {
+    key.set(input.value.trim());
+    return show();
+  };
+  return html('section', { class: 'card narrow' },
+    html('h1', {}, 'Enter the API key'),
+    hint('The console needs this daemon’s ', html('code', {}, 'RLDA_API_KEY'),
+      '. It is kept only for this tab.'),
+    key.get() && problem(refusal),
+    form(unlock, field('Key', input), submit('Unlock')));
+}
+
+/** @param {unknown} error */
+function failureView(error) {
+  if (refusedWith(error, 401) || (refusedWith(error, 403) && key.get())) {
+    const view = keyView(error);
+    key.forget();
+    return view;
+  }
+  return [html('h1', {}, 'This page cannot be shown'), problem(error),
+    html('p', {}, html('a', { href: '#/' }, 'See all collections'))];
+}
+
+/**
+ * @param {AbortSignal} signal
+ * @returns {Promise<import('./dom.js').Child>}
+ */
+async function chooseView(signal) {
+  const [section, name, ...rest] = currentSegments();
+  if (section === 'api') {
+    return referenceView(signal);
+  }
+  return section === 'collections' && name
+    ? collectionView(name, rest, signal)
+    : collectionsView(signal);
+}
+
+/** @param {HTMLElement} view */
+function focusOn(view) {
+  const heading = view.querySelector('h1');
+  document.title = `${heading?.textContent} · rlda`;
+  const start = view.querySelector('[name=key], .tabs [aria-current]') ?? heading;
+  if (start instanceof HTMLElement) {
+    if (start === heading) {
+      start.tabIndex = -1;
+    }
+    start.focus({ preventScroll: true });
+  }
+  scrollTo(0, 0);
+}
+
+let visit = new AbortController();
+
+async function show() {
+  visit.abort();
+  visit = new AbortController();
+  const { signal } = visit;
+  document.querySelector('dialog')?.close();
+  const view = landmark('view');
+  view.ariaBusy = 'true';
+  const content = await chooseView(signal).catch(failureView);
+  if (!signal.aborted) {
+    fill(view, content).ariaBusy = null;
+    landmark('forget-key').hidden = !key.get();
+    focusOn(view);
+  }
+}
+
+landmark('forget-key').addEventListener('click', () => {
+  key.forget();
+  show();
+});
+// A file that misses the drop zone would otherwise replace the console.
+for (const kind of ['dragover', 'drop']) {
+  addEventListener(kind, (event) => event.preventDefault());
+}
+addEventListener('hashchange', show);
+show();

@@ -1,0 +1,100 @@
+// A collection at a glance: how well its model does, and how it sees the subjects.
+
+import { scatter } from './charts.js';
+import { html } from './dom.js';
+import { count, counted, decimal, moment, percent } from './format.js';
+import { isBusy } from './scope.js';
+import { card, figures, hint, region } from './widgets.js';
+
+/** @typedef {import('./scope.js').Scope} Scope */
+/** @typedef {import('./types.js').Model} Model */
+
+const plottedSubjects = 30;
+const portraits = 8;
+
+/** @param {Scope} scope */
+function advice(scope) {
+  if (scope.status.subjects < 2) {
+    return [html('a', { href: scope.address('enrol') }, 'Enrol'), ' at least two subjects.'];
+  }
+  return isBusy(scope.status) ? 'The first one is being trained.' : 'Choose “Train now”.';
+}
+
+/** @param {import('./types.js').Scatter['points']} points */
+function groupBySubject(points) {
+  /** @type {Map<string, [number, number][]>} */
+  const groups = new Map();
+  for (const { subject, x, y } of points) {
+    groups.set(subject, [...groups.get(subject) ?? [], [x, y]]);
+  }
+  return groups;
+}
+
+/**
+ * @param {Scope} scope
+ * @param {Model} model
+ * @param {Map<string, [number, number][]>} groups
+ */
+function scatterCard(scope, model, groups) {
+  const shown = groups.size < scope.status.subjects
+    ? `the first ${groups.size} of ${count(scope.status.subjects)} subjects`
+    : counted(groups.size, 'subject');
+  const plot = scatter(`A scatter plot of ${shown}`, ['First direction', 'Second direction'],
+    groups);
+  return card('The two most discriminant directions',
+    hint(`Samples of ${shown}. `, model.components > 2 &&
+      `The model has ${count(model.components)} directions, so groups that touch here may be apart.`),
+    html('div', { class: 'tall' }, plot));
+}
+
+/**
+ * @param {Scope} scope
+ * @param {Model} model
+ * @param {string[]} subjects
+ */
+function modelCard(scope, model, subjects) {
+  const faces = scope.holdsImages && subjects.slice(0, portraits).map((subject) => html('a',
+    { href: scope.address('subjects', subject), title: subject, 'aria-label': subject },
+    scope.portrait(subject, '')));
+  return card(`Model ${model.version}`,
+    hint(`Trained on ${counted(model.samples, 'sample')}, ${moment(model.created)}.`),
+    figures([
+      ['Method', model.method],
+      ['Metric', model.metric],
+      ['Features', count(model.features)],
+      ['Components', count(model.components)],
+    ]),
+    faces && [html('h3', {}, 'As the model crops them'), html('div', { class: 'strip' }, faces)],
+    html('a', { href: scope.address('models', String(model.version)) }, 'What training tried'));
+}
+
+/** @param {Scope} scope */
+async function overview(scope) {
+  const { status } = scope;
+  if (!status.model || status.subjects < 2) {
+    return card('No model yet', hint(advice(scope)));
+  }
+  /** @type {import('./types.js').Scatter} */
+  const plot = await scope.api.at('scatter').get({ limit: plottedSubjects });
+  /** @type {Model} */
+  const model = await scope.api.at('models', plot.model).get();
+  const groups = groupBySubject(plot.points);
+  return [
+    figures([
+      ['Subjects', count(status.subjects), counted(status.samples, 'sample')],
+      ['Held-out error', percent(model.held_out_error), 'at rank 1'],
+      ['Error without LDA', percent(model.baseline_error), 'by the nearest mean'],
+      ['Threshold', decimal(model.threshold),
+        `for ${percent(status.false_match_rate)} false matches`],
+    ]),
+    html('div', { class: 'columns aside' },
+      scatterCard(scope, model, groups), modelCard(scope, model, [...groups.keys()])),
+  ];
+}
+
+/** @param {Scope} scope */
+export function overviewView(scope) {
+  const { node, reload } = region(() => overview(scope));
+  scope.watch((status) => [status.model ?? isBusy(status), status.revision], reload);
+  return node;
+}
