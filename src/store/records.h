@@ -138,8 +138,7 @@ typedef struct {
     bool automatic; /* follows from a change, where an explicit training chooses afresh */
     bool candidate;
     double progress;
-    int64_t attempts; /* how many times it was claimed */
-    int64_t model;    /* the version that it made, or 0 */
+    int64_t model; /* the version that it made, or 0 */
     int64_t created;
     int64_t started;  /* or 0 */
     int64_t finished; /* or 0 */

@@ -25,7 +25,8 @@ void store_close(store *store);
 typedef rlda_status (*settings_editor)(void *context, const collection_record *before,
                                        collection_settings *settings, rlda_error *error);
 
-/* Settings left as they were make no new revision. A pin must name a stored version. */
+/* Settings left as they were make no new revision. A pin must name a stored version.
+ * Releasing a pin removes a version that holds erased samples, as store_prune_models would. */
 rlda_status store_edit_collection(store *store, const char *name, bool may_create,
                                   settings_editor edit, void *context, collection_record *after,
                                   bool *created, rlda_error *error);
@@ -117,6 +118,7 @@ rlda_status store_get_model(store *store, const char *collection, int64_t versio
  * missing file is RLDA_DAMAGED. */
 rlda_status store_read_model(store *store, const char *uid, int64_t version, buffer *file,
                              rlda_error *error);
+/* Releasing a version that holds erased samples removes it, as store_prune_models would. */
 rlda_status store_keep_model(store *store, const char *collection, int64_t version, bool keep,
                              rlda_error *error);
 /* The version in use, which is the pinned one or else latest_model, is RLDA_CONFLICT. */
@@ -141,7 +143,7 @@ rlda_status store_list_jobs(store *store, const char *collection, page *page, jo
 rlda_status store_get_job(store *store, const char *collection, int64_t id, job_visitor visit,
                           void *context, rlda_error *error);
 /* Takes effect at once, and drops the payload. Cancelling an automatic training settles the
- * present revision. An erasure, or a job that has finished, is RLDA_CONFLICT. */
+ * present revision. An erasure, or a job that has finished or made its model, is RLDA_CONFLICT. */
 rlda_status store_cancel_job(store *store, const char *collection, int64_t id, rlda_error *error);
 
 /* The sole right to run a collection's jobs, for one thread. It ends with its process or its
@@ -169,9 +171,10 @@ rlda_status store_report_progress(store_lease *lease, int64_t job, double progre
 rlda_status store_publish_model(store_lease *lease, int64_t job, model_record *model,
                                 const void *file, size_t size, rlda_error *error);
 
-/* Records the job's final state, error and payload, and raises settled_revision to `settled`. An
- * erasure that succeeds first removes each version that holds erased samples and is neither pinned
- * nor kept, sparing latest_model only if a later erasure job is open, and scrubs. */
+/* Records the job's final state, error, payload and model (unless 0), and raises settled_revision
+ * to `settled`. An erasure that succeeds first removes each version that holds erased samples and
+ * is neither pinned nor kept, sparing latest_model only if a later erasure job is open, and scrubs.
+ */
 rlda_status store_finish_job(store_lease *lease, const job_record *job, int64_t settled,
                              rlda_error *error);
 

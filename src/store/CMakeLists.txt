@@ -1,0 +1,1 @@
+rlda_module(store USES base PACKAGES sqlite3 libpq>=14)

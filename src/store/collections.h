@@ -1,0 +1,12 @@
+#ifndef STORE_COLLECTIONS_H
+#define STORE_COLLECTIONS_H
+
+#include "store/scope.h"
+
+/* Lets the editor change the settings, and makes a revision if it does. */
+void collections_edit(scope *scope, settings_editor edit, void *context);
+
+/* Removes the rows of deleted collections, in transactions short enough to hold up no writer. */
+rlda_status collections_purge(store *store, rlda_error *error);
+
+#endif
