@@ -1,0 +1,1 @@
+rlda_module(trainer USES lda image)
