@@ -3,13 +3,10 @@
 
 #ifdef __x86_64__
 
+#include <immintrin.h>
 #include <string.h>
 
-/* The tests also build this file over an emulation of the intrinsics, for other processors. */
-#ifndef VNNI
-#include <immintrin.h>
 #define VNNI __attribute__((target("avx512f,avx512vnni")))
-#endif
 
 enum { TILE = KERNEL_MAX_TILE };
 

@@ -1,0 +1,3 @@
+if(TARGET rlda_recognizer)
+  rlda_module(evaluation USES recognizer)
+endif()
