@@ -42,7 +42,7 @@ async function requestFor(scope, probe) {
  * @param {Identification} answer
  */
 function gauges({ candidates, threshold, subject }) {
-  const values = [...candidates.map(({ score }) => score), ...threshold === null ? [] : [threshold]];
+  const values = candidates.map(({ score }) => score).concat(threshold ?? []);
   const [low, high] = [Math.min(...values), Math.max(...values)];
   const place = (/** @type {number} */ value) => `${8 + 86 * ((value - low) / (high - low) || 0)}%`;
   /** @param {Identification['candidates'][number]} candidate */

@@ -56,7 +56,8 @@ function history(scope) {
       ['Samples', (model) => count(model.samples), 'number'],
       ['Method', (model) => `${model.method}, ${model.metric}`, 'whole'],
       ['Trained', (model) => moment(model.created), 'whole'],
-      ['', (model) => html('div', { class: 'row end' }, pinButton(scope, model), keepButton(model))],
+      ['', (model) => html('div', { class: 'row end' },
+        pinButton(scope, model), keepButton(model))],
     ]);
     return { content, next };
   });

@@ -43,7 +43,7 @@ function scatterCard(scope, model, groups) {
     groups);
   return card('The two most discriminant directions',
     hint(`Samples of ${shown}. `, model.components > 2 &&
-      `The model has ${count(model.components)} directions, so groups that touch here may be apart.`),
+      `The model has ${count(model.components)} directions; groups that touch here may be apart.`),
     html('div', { class: 'tall' }, plot));
 }
 

@@ -18,7 +18,8 @@ const methodTones = { get: 'busy', post: 'good', put: 'warn', patch: 'warn', del
  */
 function resolverOf(description) {
   /** @param {string} pointer */
-  const follow = (pointer) => pointer.split('/').slice(1).reduce((at, name) => at[name], description);
+  const follow = (pointer) =>
+    pointer.split('/').slice(1).reduce((at, name) => at[name], description);
   /** @type {Resolver} */
   const resolve = ({ $ref, allOf = [], ...own }) =>
     [...[...$ref ? [follow($ref)] : [], ...allOf].map(resolve), own].reduce((merged, part) => ({
@@ -57,7 +58,8 @@ function alternatives(resolve, schema) {
 function typeOf(resolve, schema) {
   const names = alternatives(resolve, schema).flatMap((each) =>
     each.enum ?? [each.const ?? each.type ?? 'object'].flat().map((type) =>
-      (type === 'array' && each.items ? `array of ${typeOf(resolve, resolve(each.items))}` : type)));
+      (type === 'array' && each.items
+        ? `array of ${typeOf(resolve, resolve(each.items))}` : type)));
   return [...new Set(names)].join(' | ');
 }
 
@@ -102,7 +104,7 @@ function messageOf(resolve, title, { description, content = {} }) {
   return html('div', {},
     html('h3', {}, title, ' ', html('small', {}, Object.keys(content).join(', '))),
     prose(description),
-    Object.values(content).flatMap(({ schema }) => (schema ? shape(resolve, resolve(schema)) : [])));
+    Object.values(content).flatMap(({ schema = {} }) => shape(resolve, resolve(schema))));
 }
 
 /**
@@ -144,7 +146,7 @@ function operationOf(resolve, operation) {
 function operationsOf(description) {
   return Object.entries(description.paths).flatMap(([path, { parameters = [], ...methods }]) =>
     Object.entries(methods).map(([method, operation]) =>
-      ({ ...operation, method, path, parameters: [...parameters, ...operation.parameters ?? []] })));
+      ({ ...operation, method, path, parameters: parameters.concat(operation.parameters ?? []) })));
 }
 
 /** @param {AbortSignal} signal */

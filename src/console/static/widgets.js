@@ -164,10 +164,12 @@ export function ask({ title, verb, danger, action }, ...body) {
     await action();
     dialog.close();
   };
+  /** @type {HTMLDialogElement} */
   const dialog = html('dialog', { 'aria-labelledby': 'question', onclose: () => dialog.remove() },
     html('h2', { id: 'question' }, title),
     form(confirm, ...body, html('div', { class: 'row end' },
-      button('Cancel', () => dialog.close()), submit(verb, danger ? 'primary danger' : 'primary'))));
+      button('Cancel', () => dialog.close()),
+      submit(verb, danger ? 'primary danger' : 'primary'))));
   document.body.append(dialog);
   dialog.showModal();
 }
