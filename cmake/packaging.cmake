@@ -2,6 +2,13 @@
 include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 
+# The same name for a project that adds this one as a subdirectory, and packages itself.
+add_library(rlda::rlda ALIAS librlda)
+target_include_directories(librlda INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+if(NOT PROJECT_SOURCE_DIR STREQUAL CMAKE_SOURCE_DIR)
+  return()
+endif()
+
 if(TARGET rlda)
   install(TARGETS rlda)
 endif()

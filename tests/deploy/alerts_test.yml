@@ -2,7 +2,8 @@
 rule_files: [../../deploy/prometheus/alerts.yml]
 
 tests:
-  - input_series:
+  - interval: 1m
+    input_series:
       - {series: 'up{job="rlda", instance="bad"}', values: 0x10}
       - {series: 'up{job="rlda", instance="good"}', values: 1x10}
     alert_rule_test:
@@ -13,7 +14,8 @@ tests:
             exp_annotations:
               summary: rlda bad cannot be scraped.
 
-  - input_series:
+  - interval: 1m
+    input_series:
       - {series: 'rlda_ready{instance="bad"}', values: 0x10}
       - {series: 'rlda_ready{instance="good"}', values: 1x10}
     alert_rule_test:
@@ -24,7 +26,8 @@ tests:
             exp_annotations:
               summary: rlda bad is out of touch with its database, and refuses queries.
 
-  - input_series:
+  - interval: 1m
+    input_series:
       - {series: 'rlda_http_requests_total{instance="bad", status="507"}', values: _x8 1x2}
       - {series: 'rlda_http_requests_total{instance="good", status="507"}', values: 4x10}
     alert_rule_test:
@@ -35,7 +38,8 @@ tests:
             exp_annotations:
               summary: rlda bad refuses changes because its disk is full.
 
-  - input_series:
+  - interval: 1m
+    input_series:
       - {series: 'rlda_http_requests_total{instance="bad", status="500"}', values: 1+1x10}
       - {series: 'rlda_http_requests_total{instance="good", status="404"}', values: 1+1x10}
     alert_rule_test:
@@ -46,7 +50,8 @@ tests:
             exp_annotations:
               summary: rlda bad answered 500.
 
-  - input_series:
+  - interval: 1m
+    input_series:
       - {series: 'rlda_http_requests_total{instance="bad", route="/v1/backup", status="503"}', values: 0+5x10}
       - {series: 'rlda_http_requests_total{instance="bad", route="/v1/backup", status="200"}', values: 0+100x10}
       - {series: 'rlda_http_requests_total{instance="good", route="/v1/backup", status="503"}', values: 0+5x10}
@@ -59,7 +64,8 @@ tests:
             exp_annotations:
               summary: rlda bad sheds requests, or is nearly out of connections.
 
-  - input_series:
+  - interval: 1m
+    input_series:
       - {series: 'rlda_http_request_duration_seconds_bucket{instance="bad", route="/identify", le="1"}', values: 0+90x15}
       - {series: 'rlda_http_request_duration_seconds_bucket{instance="bad", route="/identify", le="5"}', values: 0+100x15}
       - {series: 'rlda_http_request_duration_seconds_bucket{instance="bad", route="/identify", le="+Inf"}', values: 0+100x15}
@@ -73,7 +79,8 @@ tests:
             exp_annotations:
               summary: rlda bad takes over a second for 1% of identifications.
 
-  - input_series:
+  - interval: 1m
+    input_series:
       - {series: 'rlda_memory_used_bytes{instance="bad"}', values: 90x20}
       - {series: 'rlda_memory_budget_bytes{instance="bad"}', values: 100x20}
       - {series: 'rlda_memory_used_bytes{instance="good"}', values: 50x20}
@@ -86,7 +93,8 @@ tests:
             exp_annotations:
               summary: rlda bad has little memory left for requests and training.
 
-  - input_series:
+  - interval: 1m
+    input_series:
       - {series: 'rlda_training_failed{collection="bad"}', values: 1x15}
       - {series: 'rlda_training_failed{collection="good"}', values: 1x5 0x10}
     alert_rule_test:
@@ -97,7 +105,8 @@ tests:
             exp_annotations:
               summary: The last training of bad failed.
 
-  - input_series:
+  - interval: 1m
+    input_series:
       - {series: 'rlda_training_pending{collection="bad"}', values: 1x70}
       - {series: 'rlda_model_age_seconds{collection="bad"}', values: 4000+60x70}
       - {series: 'rlda_training_pending{collection="good"}', values: 1x70}

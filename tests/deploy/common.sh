@@ -1,7 +1,8 @@
 # shellcheck shell=bash
-# Shared by the checks in this folder. Sets root, and moves to a scratch directory that goes at exit.
+# Shared by the checks in this folder. Moves to a scratch directory that goes at exit.
 
-root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+checks=$(realpath "$(dirname "${BASH_SOURCE[0]}")")
+root=$(realpath "$checks/../..")
 scratch=$(mktemp -d)
 cleanups=()
 
@@ -27,13 +28,19 @@ fail() {
     exit 1
 }
 
-# Repeats a command until it succeeds, for up to `patience` seconds.
+# Repeats a command until it succeeds, for up to three minutes.
 wait_until() {
-    local deadline=$((SECONDS + ${patience:-180}))
+    local deadline=$((SECONDS + 180))
     until "$@" >/dev/null 2>&1; do
         ((SECONDS < deadline)) || return 1
         sleep 0.2
     done
+}
+
+# Prints the address of the daemon that writes the given log, once it listens.
+await_url() {
+    wait_until grep '"event":"listening"' "$1" || fail "$(cat "$1")"
+    sed -n '/"event":"listening"/s/.*"url":"\([^"]*\)".*/\1/p' "$1"
 }
 
 # refused TEXT COMMAND...: the command must fail, and say TEXT.

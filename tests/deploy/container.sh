@@ -1,16 +1,14 @@
 #!/usr/bin/env bash
 # Builds the image, and enrols, trains, identifies and restarts in it: as its own user, as PID 1,
 # on a read-only root. Uses Docker where an engine answers, and otherwise buildah, as root, on a
-# base made by debootstrap.
+# base made by debootstrap. USE_BUILDAH=1 chooses buildah in any case.
 set -euo pipefail
 # shellcheck source=tests/deploy/common.sh
 source "$(dirname "$0")/common.sh"
 
 image=rlda-test-$$
 mkdir -m 755 input
-cp "$root/tests/deploy/samples.csv" input/
-echo '{"vector": [0.1, 5.0, 0.0]}' >input/probe.json
-chmod 644 input/*
+install -m 644 "$checks/samples.csv" "$checks/probe.json" input/
 
 build_with_docker() {
     docker build --tag "$image" "$root"
@@ -62,14 +60,15 @@ rlda() {
 
 start() {
     settings=(RLDA_API_KEY=a-key-for-this-test-only RLDA_LISTEN=127.0.0.1:0)
-    "run_with_$engine" 2>daemon.log &
+    : >daemon.log
+    "run_with_$engine" 2>>daemon.log &
     runner=$!
-    wait_until grep '"event":"listening"' daemon.log || fail "$(cat daemon.log)"
+    url=$(await_url daemon.log)
     # Docker's client passes a signal on, and unshare does not.
     daemon=$runner
     [[ $engine == docker ]] || daemon=$(pgrep --parent "$runner")
     at_exit kill "$daemon"
-    settings+=("RLDA_URL=$(jq -rR 'fromjson? | select(.event == "listening").url' daemon.log)")
+    settings+=("RLDA_URL=$url")
     wait_until rlda health || fail "the health check does not pass"
 }
 

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Tries the README's two commands as a new user would: in a bare Debian root, as a user with sudo,
-# in a clone of HEAD. Then installs the package in a second bare root and runs the main job there.
-# Needs root. Its arguments go to tests/run.sh.
+# in a clone of HEAD. Then runs the main job after cmake --install, with the clone removed, and from
+# the package in a second bare root. Needs root. Its arguments go to tests/run.sh.
 set -euo pipefail
 # shellcheck source=tests/deploy/common.sh
 source "$(dirname "$0")/common.sh"
@@ -44,22 +44,21 @@ echo "ok: deploy/quickstart.sh"
 inside source user "cd rlda && tests/run.sh ${*@Q}"
 echo "ok: tests/run.sh"
 
-inside source user 'cd rlda && deploy/build.sh build package'
+inside source user 'cd rlda && deploy/build.sh build package && sudo cmake --install build >/dev/null
+    cp -r tests/deploy build/rlda_*.deb .. && cd .. && rm -rf rlda
+    deploy/main-job.sh'
+echo "ok: cmake --install"
+
 bare_root packaged
-cp source/home/user/rlda/build/rlda_*.deb "$root/tests/deploy/samples.csv" packaged/root/
-# shellcheck disable=SC2016
+cp -r source/home/user/rlda_*.deb source/home/user/deploy packaged/root/
 inside packaged root 'apt-get -qq update
-    apt-get -qq install -y --no-install-recommends ./rlda_*.deb systemd man-db >/dev/null
+    apt-get -qq install -y --no-install-recommends ./rlda_*.deb >/dev/null
+    rlda --version
+    apt-get -qq install -y --no-install-recommends gcc libc6-dev make cmake systemd man-db >/dev/null
+    deploy/main-job.sh
     systemd-analyze verify rlda.service
-    systemd-analyze security --offline=true --threshold=20 rlda.service | tail -n 1
-    rlda serve --listen 127.0.0.1:0 --data store 2>log &
-    until grep -q listening log; do kill -0 $!; sleep 1; done
-    export RLDA_URL=$(grep -o "http://[0-9.:]*" log | head -n 1)
-    rlda enrol trees samples.csv
-    rlda train trees
-    echo "{\"vector\": [0.1, 5.0, 0.0]}" >probe.json
-    rlda identify trees probe.json | grep birch
-    kill $! && wait $!
+    systemd-analyze security --offline=true --threshold=20 rlda.service >exposure
+    tail -n 1 exposure
     apt-get -qq remove -y rlda >/dev/null
     test ! -e /usr/bin/rlda'
 echo "ok: the package"

@@ -1,4 +1,4 @@
-"""Everything at once, which is what ThreadSanitizer is run for, and fairness between collections."""
+"""Everything at once, which is what ThreadSanitizer is for, and fairness between collections."""
 
 from concurrent.futures import ThreadPoolExecutor
 

@@ -1,4 +1,4 @@
-"""SIGKILL at random moments, and SIGTERM in the middle of work. --kills and --seed vary the first."""
+"""SIGKILL at random moments (see --kills and --seed), and SIGTERM in the middle of work."""
 
 import collections
 import http.client
