@@ -1,7 +1,7 @@
 /* A vector's direction as 8-bit codes, with the exact size of what they miss.
  *
- * The unit vector is cut into segments, each with a scale of its own. The scale keeps two promises
- * on which the kernels' 16-bit arithmetic rests:
+ * The unit vector is cut into segments, each with a scale of its own. Full codes run from -127 to
+ * 127. Narrow ones are about half as fine, and keep two promises on which 16-bit sums rest:
  *   - Codes 2i and 2i+1 sum to at most 128 in size, so their products with two unsigned bytes sum
  *     to at most 255 * 128 and cannot saturate.
  *   - The even pairs of a segment form one lane and the odd pairs another. A lane's length is at
@@ -14,8 +14,10 @@
 
 enum { CODES_SEGMENT = 128, CODES_QUAD = 4 };
 
+typedef enum { CODES_FULL, CODES_NARROW } codes_range;
+
 typedef struct {
-    int8_t codes[CODES_SEGMENT]; /* set up to the end of the last quad in use */
+    int8_t codes[CODES_SEGMENT]; /* zero past the end of the vector */
     int32_t lane_sums[2];
     float scale; /* scale * code approximates the unit vector */
     float tail;  /* the length of the unit vector beyond this segment */
@@ -32,6 +34,7 @@ static inline size_t codes_quads(size_t dimension, size_t segment) {
 
 /* Encodes a vector of the given length, and returns the distance from its unit vector to what the
  * codes stand for. A length of zero gives codes of zero. */
-float codes_encode(const double *vector, size_t dimension, double length, code_segment *segments);
+float codes_encode(const double *vector, size_t dimension, double length, codes_range range,
+                   code_segment *segments);
 
 #endif

@@ -16,7 +16,8 @@ enum {
     KERNEL_MAX_BLOCKS = 16,
     KERNEL_MAX_ROWS = KERNEL_MAX_BLOCKS * KERNEL_BLOCK,
     KERNEL_MAX_TILE = 8,
-    KERNEL_CODE_OFFSET = 128
+    KERNEL_CODE_OFFSET = 128,
+    KERNEL_PREFETCH_DISTANCE = 8192 /* bytes, for one probe, whose pace memory sets */
 };
 
 /* One segment of the rows of a chunk. */
@@ -30,8 +31,7 @@ typedef struct {
     uint32_t blocks; /* a bit for each block to visit */
 } kernel_rows;
 
-/* A row passes if length * (gain * cosine - penalty * length) can reach `least`, where the cosine
- * is at most its estimate + row error * (1 + error) + error + row tail * tail. */
+/* A row passes if its KERNEL_BEST reaches `least`. */
 typedef struct {
     float error;
     float tail;
@@ -39,6 +39,12 @@ typedef struct {
     float penalty;
     float least;
 } kernel_test;
+
+/* The most that a row can be worth, for floats or vectors of them. scan.c derives it. */
+#define KERNEL_BEST(test, estimate, row_error, row_tail, length)                                   \
+    ((length) * ((test).gain * ((estimate) + (test).error + (row_error) * (1 + (test).error) +     \
+                                (row_tail) * (test).tail) -                                        \
+                 (test).penalty * (length)))
 
 typedef float kernel_estimates[KERNEL_MAX_ROWS];
 
@@ -49,6 +55,7 @@ typedef void (*kernel_accumulate)(const kernel_rows *rows, const code_segment *p
 typedef struct {
     const char *name;
     bool (*supported)(void);
+    codes_range range;
     size_t tile;
     kernel_accumulate accumulate_tile; /* for `tile` probes */
     kernel_accumulate accumulate_one;
@@ -70,10 +77,6 @@ extern const kernel kernel_avx2;
 extern const kernel kernel_avx512vnni;
 
 /* Memory sets the pace of these, so the AVX-512 kernel shares them. */
-void kernel_avx2_accumulate_one(const kernel_rows *rows, const code_segment *probes,
-                                size_t probe_stride, kernel_estimates *estimates);
-uint32_t kernel_avx2_sift(const kernel_rows *rows, const kernel_test *test, const float *estimates,
-                          uint16_t *passing);
 double kernel_avx2_dot(const double *first, const double *second, size_t count);
 double kernel_avx2_squared_distance(const double *first, const double *second, size_t count);
 #endif

@@ -1,5 +1,5 @@
 /* Sums stay in 16-bit lanes for a whole segment, which halves the multiplications that widening at
- * each step would take. They may wrap on the way; codes.h promises that each ends in range. */
+ * each step would take. They may wrap on the way; narrow codes end in range. */
 #include "gallery/kernel.h"
 
 #ifdef __x86_64__
@@ -10,7 +10,7 @@
 #define AVX2 __attribute__((target("avx2")))
 #define AVX2_FMA __attribute__((target("avx2,fma")))
 
-enum { TILE = 4, HALF = KERNEL_BLOCK / 2, PREFETCH_DISTANCE = 2048 };
+enum { TILE = 4, HALF = KERNEL_BLOCK / 2 };
 
 static bool supported(void) {
     return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
@@ -42,7 +42,7 @@ accumulate(const kernel_rows *rows, const code_segment *probes, size_t probe_str
 #pragma GCC unroll 2
         for (size_t quad = 0; quad < quads; quad++, codes += KERNEL_STEP) {
             if (count == 1) {
-                __builtin_prefetch(codes + PREFETCH_DISTANCE);
+                __builtin_prefetch(codes + KERNEL_PREFETCH_DISTANCE);
             }
             __m256i low = _mm256_load_si256((const __m256i *)codes);
             __m256i high = _mm256_load_si256((const __m256i *)codes + 1);
@@ -73,13 +73,13 @@ AVX2_FMA static void accumulate_tile(const kernel_rows *rows, const code_segment
     accumulate(rows, probes, probe_stride, TILE, estimates);
 }
 
-AVX2_FMA void kernel_avx2_accumulate_one(const kernel_rows *rows, const code_segment *probes,
-                                         size_t probe_stride, kernel_estimates *estimates) {
+AVX2_FMA static void accumulate_one(const kernel_rows *rows, const code_segment *probes,
+                                    size_t probe_stride, kernel_estimates *estimates) {
     accumulate(rows, probes, probe_stride, 1, estimates);
 }
 
-AVX2_FMA uint32_t kernel_avx2_sift(const kernel_rows *rows, const kernel_test *test,
-                                   const float *estimates, uint16_t *passing) {
+AVX2_FMA static uint32_t sift(const kernel_rows *rows, const kernel_test *test,
+                              const float *estimates, uint16_t *passing) {
     kernel_rows view = *rows;
     kernel_test terms = *test;
     uint32_t live = 0;
@@ -88,11 +88,9 @@ AVX2_FMA uint32_t kernel_avx2_sift(const kernel_rows *rows, const kernel_test *t
         uint32_t bits = 0;
         for (size_t half = 0; half < 2; half++) {
             size_t row = block * KERNEL_BLOCK + half * HALF;
-            __m256 cosine = _mm256_loadu_ps(estimates + row) + terms.error +
-                            _mm256_loadu_ps(view.errors + row) * (1 + terms.error) +
-                            _mm256_loadu_ps(view.tails + row) * terms.tail;
-            __m256 length = _mm256_loadu_ps(view.lengths + row);
-            __m256 best = length * (terms.gain * cosine - terms.penalty * length);
+            __m256 best = KERNEL_BEST(
+                terms, _mm256_loadu_ps(estimates + row), _mm256_loadu_ps(view.errors + row),
+                _mm256_loadu_ps(view.tails + row), _mm256_loadu_ps(view.lengths + row));
             __m256 passes = _mm256_cmp_ps(best, _mm256_set1_ps(terms.least), _CMP_GE_OQ);
             bits |= (uint32_t)_mm256_movemask_ps(passes) << (half * HALF);
         }
@@ -113,10 +111,11 @@ AVX2 double kernel_avx2_squared_distance(const double *first, const double *seco
 
 const kernel kernel_avx2 = {.name = "avx2",
                             .supported = supported,
+                            .range = CODES_NARROW,
                             .tile = TILE,
                             .accumulate_tile = accumulate_tile,
-                            .accumulate_one = kernel_avx2_accumulate_one,
-                            .sift = kernel_avx2_sift,
+                            .accumulate_one = accumulate_one,
+                            .sift = sift,
                             .dot = kernel_avx2_dot,
                             .squared_distance = kernel_avx2_squared_distance};
 

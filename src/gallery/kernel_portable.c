@@ -45,10 +45,8 @@ static uint32_t sift(const kernel_rows *rows, const kernel_test *test, const flo
         uint32_t bits = 0;
         for (size_t i = 0; i < KERNEL_BLOCK; i++) {
             size_t row = block * KERNEL_BLOCK + i;
-            float cosine = estimates[row] + test->error + rows->errors[row] * (1 + test->error) +
-                           rows->tails[row] * test->tail;
-            float length = rows->lengths[row];
-            float best = length * (test->gain * cosine - test->penalty * length);
+            float best = KERNEL_BEST(*test, estimates[row], rows->errors[row], rows->tails[row],
+                                     rows->lengths[row]);
             bits |= (uint32_t)(best >= test->least) << i;
         }
         passing[block] = (uint16_t)bits;
@@ -67,6 +65,7 @@ static double squared_distance(const double *first, const double *second, size_t
 
 const kernel kernel_portable = {.name = "portable",
                                 .supported = supported,
+                                .range = CODES_NARROW,
                                 .tile = 1,
                                 .accumulate_tile = accumulate,
                                 .accumulate_one = accumulate,

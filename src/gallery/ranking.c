@@ -47,11 +47,8 @@ static void enter(ranking *ranking, gallery_hit hit) {
 }
 
 void ranking_rescore(ranking *ranking, const stored_row *row) {
-    const gallery_query *query = ranking->query;
-    if (query->admit == NULL || query->admit(query->admit_context, row->id)) {
-        double merit = gallery_merit(ranking->gallery, ranking->probe, ranking->length, row);
-        enter(ranking, (gallery_hit){row->id, merit});
-    }
+    double merit = gallery_merit(ranking->gallery, ranking->probe, ranking->length, row);
+    enter(ranking, (gallery_hit){row->id, merit});
 }
 
 static void drop_ruled_out(ranking *ranking) {

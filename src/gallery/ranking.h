@@ -26,7 +26,12 @@ typedef struct {
 void ranking_start(ranking *ranking, const gallery *gallery, const gallery_query *query,
                    const double *probe, gallery_hit *hits);
 
-/* Ranks a row by its exact merit, if the query admits it. */
+static inline bool ranking_admits(const ranking *ranking, int64_t id) {
+    const gallery_query *query = ranking->query;
+    return query->admit == NULL || query->admit(query->admit_context, id);
+}
+
+/* Ranks an admitted row by its exact merit. */
 void ranking_rescore(ranking *ranking, const stored_row *row);
 
 /* Puts off a row that would probably not enter: by the end, most such rows are ruled out unread. */

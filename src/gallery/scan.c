@@ -12,7 +12,7 @@
 #include <math.h>
 #include <string.h>
 
-/* The bound is worked out in floats, on numbers of size 1. A sum of squares in codes.c takes 34
+/* The bound is worked out in floats, on numbers of size 1. A sum of squares in codes.c takes 18
  * roundings and the test a dozen, and each segment adds its own to the estimate. */
 static const float ROUNDING = 128 * FLT_EPSILON;
 static const float ROUNDING_A_SEGMENT = 2 * FLT_EPSILON;
@@ -33,9 +33,10 @@ void scan_start(scan *scan) {
     const gallery *gallery = scan->gallery;
     for (size_t i = 0; i < scan->count; i++) {
         const ranking *ranking = &scan->rankings[i];
-        scan->errors[i] = codes_encode(ranking->probe, gallery->dimension, ranking->length,
-                                       scan->codes + i * gallery->segments) +
-                          ROUNDING + ROUNDING_A_SEGMENT * (float)gallery->segments;
+        scan->errors[i] =
+            codes_encode(ranking->probe, gallery->dimension, ranking->length,
+                         gallery->kernel->range, scan->codes + i * gallery->segments) +
+            ROUNDING + ROUNDING_A_SEGMENT * (float)gallery->segments;
     }
 }
 
@@ -69,9 +70,10 @@ static kernel_rows rows_of(const gallery *gallery, const chunk *chunk, size_t se
 /* Some probes' pass over one chunk. */
 typedef struct {
     const chunk *chunk;
-    size_t row_count;
+    uint32_t blocks; /* those that hold rows */
     size_t first;
     size_t count;
+    uint16_t excluded[KERNEL_MAX_BLOCKS]; /* a bit for each empty slot, and row found unwanted */
     bound bounds[KERNEL_MAX_TILE];
     _Alignas(64) kernel_estimates estimates[KERNEL_MAX_TILE];
 } tile;
@@ -115,19 +117,25 @@ static void offer_row(ranking *ranking, const chunk *chunk, size_t slot, const b
     }
 }
 
-static void offer_passing_rows(const scan *scan, const tile *tile, const kernel_rows *rows,
+static void exclude(tile *tile, size_t slot) {
+    tile->excluded[slot / KERNEL_BLOCK] |= 1U << slot % KERNEL_BLOCK;
+}
+
+static void offer_passing_rows(const scan *scan, tile *tile, const kernel_rows *rows,
                                size_t probe) {
+    ranking *ranking = &scan->rankings[tile->first + probe];
     const bound *bound = &tile->bounds[probe];
     const float *estimates = tile->estimates[probe];
     uint16_t passing[KERNEL_MAX_BLOCKS];
     uint32_t blocks = scan->gallery->kernel->sift(rows, &bound->test, estimates, passing);
     while (blocks != 0) {
         size_t block = kernel_take_bit(&blocks);
-        for (uint32_t bits = passing[block]; bits != 0;) {
+        for (uint32_t bits = passing[block] & ~tile->excluded[block]; bits != 0;) {
             size_t slot = block * KERNEL_BLOCK + kernel_take_bit(&bits);
-            if (slot < tile->row_count) {
-                offer_row(&scan->rankings[tile->first + probe], tile->chunk, slot, bound,
-                          estimates[slot]);
+            if (ranking_admits(ranking, tile->chunk->ids[slot])) {
+                offer_row(ranking, tile->chunk, slot, bound, estimates[slot]);
+            } else {
+                exclude(tile, slot);
             }
         }
     }
@@ -141,7 +149,7 @@ static void scan_tile(scan *scan, tile *tile) {
         tile->bounds[i] = bound_for(scan, tile->chunk, tile->first + i);
     }
     memset(tile->estimates, 0, tile->count * sizeof *tile->estimates);
-    uint32_t blocks = (1U << (tile->row_count + KERNEL_BLOCK - 1) / KERNEL_BLOCK) - 1;
+    uint32_t blocks = tile->blocks;
     for (size_t segment = 0; blocks != 0; segment++) {
         kernel_rows rows = rows_of(gallery, tile->chunk, segment, blocks);
         accumulate(&rows, scan->codes + tile->first * gallery->segments + segment,
@@ -161,7 +169,12 @@ void scan_chunk(scan *scan, size_t index) {
     size_t rest = gallery->count - index * gallery->chunk_rows;
     tile tile;
     tile.chunk = &gallery->chunks[index];
-    tile.row_count = rest < gallery->chunk_rows ? rest : gallery->chunk_rows;
+    size_t slot = rest < gallery->chunk_rows ? rest : gallery->chunk_rows;
+    memset(tile.excluded, 0, sizeof tile.excluded);
+    for (; slot % KERNEL_BLOCK != 0; slot++) {
+        exclude(&tile, slot);
+    }
+    tile.blocks = (1U << slot / KERNEL_BLOCK) - 1;
     for (tile.first = 0; tile.first < scan->count; tile.first += tile.count) {
         tile.count = scan->count - tile.first < gallery->kernel->tile ? 1 : gallery->kernel->tile;
         scan_tile(scan, &tile);

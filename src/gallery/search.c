@@ -122,7 +122,10 @@ static size_t rescore_all(const search *search) {
         ranking_start(&ranking, gallery, search->query, search->probes + i * gallery->dimension,
                       search->hits + i * search->query->top_k);
         for (size_t position = 0; position < gallery->count; position++) {
-            ranking_rescore(&ranking, gallery_row(gallery, position));
+            const stored_row *row = gallery_row(gallery, position);
+            if (ranking_admits(&ranking, row->id)) {
+                ranking_rescore(&ranking, row);
+            }
         }
         ranking_finish(&ranking);
     }

@@ -6,17 +6,24 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
-/* A chunk's codes stay in the second-level cache while a batch of probes passes over them. */
-enum { CHUNK_CODE_BYTES = 128 * 1024 };
+enum {
+    CHUNK_CODE_BYTES = 128 << 10, /* they stay in the second-level cache while a batch passes */
+    CHUNK_ROW_BYTES = 2 << 20,    /* long notes do not make a small gallery large */
+    BANK_BYTES = 64 << 20,
+    HUGE_PAGE = 2 << 20
+};
 
 static const double SMALLEST_SQUARED_LENGTH = 1e-280;
 
-static size_t rows_in_chunk(size_t dimension) {
-    size_t blocks = CHUNK_CODE_BYTES / KERNEL_BLOCK / dimension;
-    return KERNEL_BLOCK * (blocks < 1                   ? 1
-                           : blocks > KERNEL_MAX_BLOCKS ? KERNEL_MAX_BLOCKS
-                                                        : blocks);
+static size_t rows_in_chunk(size_t dimension, size_t row_size) {
+    size_t rows = KERNEL_MAX_ROWS;
+    while (rows > KERNEL_BLOCK &&
+           (rows * dimension > CHUNK_CODE_BYTES || rows * row_size > CHUNK_ROW_BYTES)) {
+        rows /= 2;
+    }
+    return rows;
 }
 
 rlda_status gallery_create(const gallery_options *options, gallery **created, rlda_error *error) {
@@ -32,14 +39,15 @@ rlda_status gallery_create(const gallery_options *options, gallery **created, rl
         return error_no_memory(error);
     }
     size_t note_doubles = (options->note_size + sizeof(double) - 1) / sizeof(double);
+    size_t row_size = sizeof(stored_row) + (options->dimension + note_doubles) * sizeof(double);
     *made = (gallery){
         .kernel = chosen,
         .cosine = options->cosine,
         .dimension = options->dimension,
         .segments = segments,
         .note_size = options->note_size,
-        .row_size = sizeof(stored_row) + (options->dimension + note_doubles) * sizeof(double),
-        .chunk_rows = rows_in_chunk(options->dimension),
+        .row_size = row_size,
+        .chunk_rows = rows_in_chunk(options->dimension, row_size),
         .encoded = encoded,
     };
     *created = made;
@@ -47,9 +55,7 @@ rlda_status gallery_create(const gallery_options *options, gallery **created, rl
 }
 
 static void drop_last_chunk(gallery *gallery) {
-    chunk *last = &gallery->chunks[--gallery->chunk_count];
-    memory_free(last->codes);
-    memory_free(last->rows);
+    memory_free(gallery->chunks[--gallery->chunk_count].bank);
 }
 
 void gallery_destroy(gallery *gallery) {
@@ -69,33 +75,58 @@ size_t gallery_count(const gallery *gallery) {
     return gallery->count;
 }
 
-static bool add_chunk(gallery *gallery) {
-    if (!memory_grow(&gallery->chunks, &gallery->chunk_capacity, gallery->chunk_count + 1,
-                     sizeof *gallery->chunks)) {
+/* A scan and its rescoring miss the TLB far less on huge pages. Refusal does no harm. */
+static void ask_for_huge_pages(uint8_t *block, size_t size) {
+    size_t skipped = -(uintptr_t)block % HUGE_PAGE;
+    madvise(block + skipped, (size - skipped) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+}
+
+/* Finds the next chunk its memory. A small gallery allocates each chunk alone. A large one takes a
+ * bank of them at once, with all their codes in one run before all their rows. */
+static bool place_chunk(const gallery *gallery, size_t scanned_bytes, chunk *placed) {
+    size_t row_bytes = gallery->chunk_rows * gallery->row_size;
+    size_t count = BANK_BYTES / (scanned_bytes + row_bytes);
+    count = count == 0 || gallery->chunk_count < count ? 1 : count;
+    if (gallery->chunk_count % count != 0) {
+        const chunk *last = &gallery->chunks[gallery->chunk_count - 1];
+        *placed = (chunk){.codes = last->codes + scanned_bytes, .rows = last->rows + row_bytes};
+        return true;
+    }
+    uint8_t *bank = memory_aligned(count, scanned_bytes + row_bytes);
+    if (bank == NULL) {
         return false;
     }
+    if (count > 1) {
+        ask_for_huge_pages(bank, count * (scanned_bytes + row_bytes));
+    }
+    *placed = (chunk){.bank = bank, .codes = bank, .rows = (char *)bank + count * scanned_bytes};
+    return true;
+}
+
+static bool add_chunk(gallery *gallery) {
     size_t rows = gallery->chunk_rows;
     size_t code_bytes = rows * ((gallery->dimension + CODES_QUAD - 1) / CODES_QUAD * CODES_QUAD);
-    size_t bytes = code_bytes + (2 * gallery->segments + 2) * rows * sizeof(float);
-    chunk *added = &gallery->chunks[gallery->chunk_count++];
-    *added = (chunk){.codes = memory_aligned(bytes, 1),
-                     .rows = memory_allocate(rows, gallery->row_size)};
-    if (added->codes == NULL || added->rows == NULL) {
-        drop_last_chunk(gallery);
+    size_t bytes =
+        code_bytes + (2 * gallery->segments + 2) * rows * sizeof(float) + rows * sizeof(int64_t);
+    if (!memory_grow(&gallery->chunks, &gallery->chunk_capacity, gallery->chunk_count + 1,
+                     sizeof *gallery->chunks) ||
+        !place_chunk(gallery, bytes, &gallery->chunks[gallery->chunk_count])) {
         return false;
     }
+    chunk *added = &gallery->chunks[gallery->chunk_count++];
     memset(added->codes, 0, bytes);
     added->scales = (float *)(added->codes + code_bytes);
     added->tails = added->scales + gallery->segments * rows;
     added->errors = added->tails + gallery->segments * rows;
     added->lengths = added->errors + rows;
+    added->ids = (int64_t *)(added->lengths + rows);
     return true;
 }
 
 static void store_codes(gallery *gallery, chunk *chunk, size_t slot) {
     const stored_row *row = chunk_row(gallery, chunk, slot);
-    chunk->errors[slot] =
-        codes_encode(row->numbers, gallery->dimension, row->length, gallery->encoded);
+    chunk->errors[slot] = codes_encode(row->numbers, gallery->dimension, row->length,
+                                       gallery->kernel->range, gallery->encoded);
     for (size_t index = 0; index < gallery->segments; index++) {
         const code_segment *segment = &gallery->encoded[index];
         size_t quads = codes_quads(gallery->dimension, index);
@@ -129,6 +160,7 @@ static void index_row(gallery *gallery, size_t position) {
     chunk *chunk = &gallery->chunks[position / gallery->chunk_rows];
     size_t slot = position % gallery->chunk_rows;
     store_codes(gallery, chunk, slot);
+    chunk->ids[slot] = chunk_row(gallery, chunk, slot)->id;
     double length = chunk_row(gallery, chunk, slot)->length;
     if (gallery->cosine) {
         chunk->lengths[slot] = 1;

@@ -16,11 +16,13 @@ typedef struct {
 } stored_row;
 
 typedef struct {
-    uint8_t *codes; /* one allocation with the four arrays below */
+    void *bank;     /* the allocation that starts with this chunk, if one does */
+    uint8_t *codes; /* followed by the five arrays below */
     float *scales;  /* these two for each segment and row */
     float *tails;
     float *errors;
     float *lengths; /* in `unit`, so that floats serve data of any scale; 1 under the cosine */
+    int64_t *ids;   /* so that a filter need not touch the rows */
     double unit;    /* no row of the chunk is longer */
     char *rows;
 } chunk;
