@@ -38,6 +38,7 @@ typedef struct {
     rlda_parameters parameters;
     bool diagonal_target;  /* the full method shrinks toward each feature's own variance */
     bool mirrored;         /* images were also trained on as their mirror images */
+    uint32_t layout;       /* how the gradient descriptor was pooled */
     double held_out_error; /* rank-1, from 0 to 1; NAN where nothing could be held out */
 } rlda_trial;
 
