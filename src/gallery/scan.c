@@ -20,7 +20,7 @@ static const float ROUNDING_A_SEGMENT = 2 * FLT_EPSILON;
 /* Covers the rounding of a squared distance in doubles, relative to the probe's squared length. */
 static const double EXACT_ROUNDING = 1e-10;
 
-enum { STOP_PAUSE = 15 };
+enum { STOP_PAUSE = 15, MOST_SEEDS = 32 };
 
 /* For one probe and chunk: merit = span * (what kernel_test compares) - offset. */
 typedef struct {
@@ -70,7 +70,7 @@ static kernel_rows rows_of(const gallery *gallery, const chunk *chunk, size_t se
 /* Some probes' pass over one chunk. */
 typedef struct {
     const chunk *chunk;
-    uint32_t blocks; /* those that hold rows */
+    size_t block_count;
     size_t first;
     size_t count;
     uint16_t excluded[KERNEL_MAX_BLOCKS]; /* a bit for each empty slot, and row found unwanted */
@@ -101,14 +101,18 @@ static uint32_t blocks_in_play(scan *scan, const tile *tile, const kernel_rows *
     return rows->blocks & ~undecided.blocks;
 }
 
+static double likely_merit(const chunk *chunk, size_t slot, const bound *bound, double estimate) {
+    const kernel_test *test = &bound->test;
+    double length = chunk->lengths[slot];
+    return bound->span * length * (test->gain * estimate - test->penalty * length) - bound->offset;
+}
+
 static void offer_row(ranking *ranking, const chunk *chunk, size_t slot, const bound *bound,
                       double estimate) {
     const kernel_test *test = &bound->test;
-    double length = chunk->lengths[slot];
-    double likely =
-        bound->span * length * (test->gain * estimate - test->penalty * length) - bound->offset;
+    double likely = likely_merit(chunk, slot, bound, estimate);
     double error = test->error + chunk->errors[slot] * (1.0 + test->error);
-    double ceiling = likely + bound->span * length * test->gain * error;
+    double ceiling = likely + bound->span * chunk->lengths[slot] * test->gain * error;
     const stored_row *row = chunk_row(ranking->gallery, chunk, slot);
     if (likely >= ranking->least) {
         ranking_rescore(ranking, row);
@@ -117,25 +121,65 @@ static void offer_row(ranking *ranking, const chunk *chunk, size_t slot, const b
     }
 }
 
-static void exclude(tile *tile, size_t slot) {
-    tile->excluded[slot / KERNEL_BLOCK] |= 1U << slot % KERNEL_BLOCK;
+static void mark(uint16_t *slots, size_t slot) {
+    slots[slot / KERNEL_BLOCK] |= 1U << slot % KERNEL_BLOCK;
+}
+
+/* Asks the query about a row, unless it has refused that row to another probe. */
+static bool is_wanted(tile *tile, const ranking *ranking, size_t slot) {
+    if ((tile->excluded[slot / KERNEL_BLOCK] >> slot % KERNEL_BLOCK & 1) != 0) {
+        return false;
+    }
+    bool wanted = ranking_admits(ranking, tile->chunk->ids[slot]);
+    if (!wanted) {
+        mark(tile->excluded, slot);
+    }
+    return wanted;
+}
+
+/* Starts an empty ranking with the chunk's likeliest rows, and marks them. Taking rows as they come
+ * would rescore four times as many. An empty ranking stops no block early. */
+static void seed_ranking(ranking *ranking, tile *tile, size_t probe, uint16_t *seeded) {
+    gallery_hit seeds[MOST_SEEDS + 1]; /* slots, likeliest first */
+    size_t wanted = ranking->query->top_k;
+    size_t count = 0;
+    for (size_t slot = 0; slot < tile->block_count * KERNEL_BLOCK; slot++) {
+        double likely =
+            likely_merit(tile->chunk, slot, &tile->bounds[probe], tile->estimates[probe][slot]);
+        if ((count < wanted || likely > seeds[count - 1].score) && is_wanted(tile, ranking, slot)) {
+            size_t at = count;
+            for (; at > 0 && seeds[at - 1].score < likely; at--) {
+                seeds[at] = seeds[at - 1];
+            }
+            seeds[at] = (gallery_hit){(int64_t)slot, likely};
+            count += count < wanted;
+        }
+    }
+    for (size_t i = 0; i < count; i++) {
+        ranking_rescore(ranking, chunk_row(ranking->gallery, tile->chunk, (size_t)seeds[i].id));
+        mark(seeded, (size_t)seeds[i].id);
+    }
 }
 
 static void offer_passing_rows(const scan *scan, tile *tile, const kernel_rows *rows,
                                size_t probe) {
     ranking *ranking = &scan->rankings[tile->first + probe];
-    const bound *bound = &tile->bounds[probe];
+    bound *bound = &tile->bounds[probe];
+    uint16_t seeded[KERNEL_MAX_BLOCKS] = {0};
+    if (!scan->begun && ranking->query->top_k <= MOST_SEEDS) {
+        seed_ranking(ranking, tile, probe, seeded);
+        *bound = bound_for(scan, tile->chunk, tile->first + probe);
+    }
     const float *estimates = tile->estimates[probe];
     uint16_t passing[KERNEL_MAX_BLOCKS];
     uint32_t blocks = scan->gallery->kernel->sift(rows, &bound->test, estimates, passing);
     while (blocks != 0) {
         size_t block = kernel_take_bit(&blocks);
-        for (uint32_t bits = passing[block] & ~tile->excluded[block]; bits != 0;) {
+        for (uint32_t bits = passing[block] & ~(tile->excluded[block] | seeded[block]);
+             bits != 0;) {
             size_t slot = block * KERNEL_BLOCK + kernel_take_bit(&bits);
-            if (ranking_admits(ranking, tile->chunk->ids[slot])) {
+            if (is_wanted(tile, ranking, slot)) {
                 offer_row(ranking, tile->chunk, slot, bound, estimates[slot]);
-            } else {
-                exclude(tile, slot);
             }
         }
     }
@@ -149,7 +193,7 @@ static void scan_tile(scan *scan, tile *tile) {
         tile->bounds[i] = bound_for(scan, tile->chunk, tile->first + i);
     }
     memset(tile->estimates, 0, tile->count * sizeof *tile->estimates);
-    uint32_t blocks = tile->blocks;
+    uint32_t blocks = (1U << tile->block_count) - 1;
     for (size_t segment = 0; blocks != 0; segment++) {
         kernel_rows rows = rows_of(gallery, tile->chunk, segment, blocks);
         accumulate(&rows, scan->codes + tile->first * gallery->segments + segment,
@@ -172,11 +216,12 @@ void scan_chunk(scan *scan, size_t index) {
     size_t slot = rest < gallery->chunk_rows ? rest : gallery->chunk_rows;
     memset(tile.excluded, 0, sizeof tile.excluded);
     for (; slot % KERNEL_BLOCK != 0; slot++) {
-        exclude(&tile, slot);
+        mark(tile.excluded, slot);
     }
-    tile.blocks = (1U << slot / KERNEL_BLOCK) - 1;
+    tile.block_count = slot / KERNEL_BLOCK;
     for (tile.first = 0; tile.first < scan->count; tile.first += tile.count) {
         tile.count = scan->count - tile.first < gallery->kernel->tile ? 1 : gallery->kernel->tile;
         scan_tile(scan, &tile);
     }
+    scan->begun = true;
 }

@@ -14,6 +14,7 @@ typedef struct {
     ranking *rankings;
     code_segment *codes;             /* room for the segments of each probe */
     float *errors;                   /* and for a number a probe */
+    bool begun;                      /* a chunk has been scanned */
     uint8_t stop_pauses[SCAN_STOPS]; /* turns left until a stop that saved nothing is tried again */
 } scan;
 
