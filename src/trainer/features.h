@@ -13,8 +13,8 @@
 rlda_status features_check(const rlda_model *model, const rlda_input *input, rlda_error *error);
 
 /* Writes `count` rows of the model's features, for inputs that passed features_check. Fails only
- * for want of memory, and for vectors never. Any number of threads may call it at once; a batch of
- * images is split over the cores. */
+ * for want of memory or as recipe_of_model does, and for vectors never. Any number of threads may
+ * call it at once; a batch of images is split over the cores. */
 rlda_status features_extract(const rlda_model *model, const rlda_input *inputs, size_t count,
                              double *rows, rlda_error *error);
 

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "lda/lda.h"
 #include "trainer/features.h"
+#include "trainer/image_fit.h"
 #include "trainer/inputs.h"
 
 #include <string.h>
@@ -11,7 +12,8 @@ enum { BLOCK_NUMBERS = 1 << 19 };
 
 struct rlda_trainer {
     uint32_t dimension;
-    lda_samples *vectors;
+    lda_samples *vectors; /* one of these two stays empty */
+    album images;
 };
 
 rlda_status rlda_trainer_create(rlda_trainer **trainer, rlda_error *error) {
@@ -23,14 +25,13 @@ void rlda_trainer_destroy(rlda_trainer *trainer) {
     if (trainer == NULL) {
         return;
     }
-    if (trainer->vectors != NULL) {
-        lda_samples_destroy(trainer->vectors);
-    }
+    lda_samples_destroy(trainer->vectors);
+    album_free(&trainer->images);
     memory_free(trainer);
 }
 
 static bool is_empty(const rlda_trainer *trainer) {
-    return trainer->vectors == NULL;
+    return trainer->vectors == NULL && trainer->images.count == 0;
 }
 
 static rlda_status add_vectors(rlda_trainer *trainer, const rlda_sample *samples, size_t count,
@@ -59,18 +60,23 @@ rlda_status rlda_trainer_add(rlda_trainer *trainer, const rlda_sample *samples, 
             return status;
         }
     }
-    if (trainer->dimension == INPUTS_IMAGES) {
-        return error_set(error, RLDA_UNUSABLE, "input_type_mismatch", "training takes vectors");
+    if (trainer->dimension != INPUTS_IMAGES) {
+        return add_vectors(trainer, samples, count, error);
     }
-    return add_vectors(trainer, samples, count, error);
+    for (size_t i = 0; i < count; i++) {
+        TRY(album_add(&trainer->images, &samples[i], error));
+    }
+    return RLDA_OK;
 }
 
 size_t rlda_trainer_memory(const rlda_trainer *trainer) {
-    return sizeof *trainer + (is_empty(trainer) ? 0 : lda_samples_memory(trainer->vectors));
+    return sizeof *trainer + (trainer->vectors == NULL ? album_memory(&trainer->images)
+                                                       : lda_samples_memory(trainer->vectors));
 }
 
 size_t features_subject_count(const rlda_trainer *trainer) {
-    return is_empty(trainer) ? 0 : lda_samples_subjects(trainer->vectors);
+    return trainer->vectors == NULL ? trainer->images.subjects.count
+                                    : lda_samples_subjects(trainer->vectors);
 }
 
 rlda_status rlda_trainer_fit(rlda_trainer *trainer, const rlda_fit_options *options,
@@ -87,7 +93,8 @@ rlda_status rlda_trainer_fit(rlda_trainer *trainer, const rlda_fit_options *opti
                          "training needs two subjects, and there %s; enrol %s",
                          subjects == 0 ? "are none" : "is one", subjects == 0 ? "two" : "another");
     }
-    return lda_fit(trainer->vectors, &request, model, error);
+    return trainer->vectors == NULL ? image_fit(&trainer->images, &request.options, model, error)
+                                    : lda_fit(trainer->vectors, &request, model, error);
 }
 
 static rlda_status visit_blocks(const lda_samples *samples, size_t features, features_visitor visit,
@@ -127,5 +134,11 @@ rlda_status features_visit_means(rlda_trainer *trainer, const rlda_model *model,
                          "the model was trained on another kind or length of input than the "
                          "trainer holds");
     }
-    return visit_blocks(trainer->vectors, info->features, visit, context, error);
+    if (!info->images) {
+        return visit_blocks(trainer->vectors, info->features, visit, context, error);
+    }
+    recipe steps;
+    TRY(recipe_of_model(model, &steps, error));
+    TRY(album_describe(&trainer->images, &steps, (rlda_progress){0}, error));
+    return visit_blocks(trainer->images.described, info->features, visit, context, error);
 }
