@@ -36,7 +36,9 @@ typedef struct {
 /* A command line that has been parsed and checked against its command's tables. */
 typedef struct invocation invocation;
 
-enum { COMMAND_MAX_GROUPS = 5, ANY_NUMBER = INT32_MAX };
+struct client;
+
+enum { COMMAND_MAX_GROUPS = 6, ANY_NUMBER = INT32_MAX };
 
 typedef struct {
     const char *name;
@@ -47,7 +49,9 @@ typedef struct {
     const char *details;
     const char *examples; /* one a line */
     const option_group *groups[COMMAND_MAX_GROUPS + 1];
+    /* A command has one of these. The second is given a client of the daemon. */
     rlda_status (*run)(const invocation *call, rlda_error *error);
+    rlda_status (*act)(const invocation *call, struct client *api, rlda_error *error);
 } command;
 
 /* Error codes that choose an exit code of their own. */
@@ -74,6 +78,8 @@ const char *option_text(const invocation *call, const char *name);
 double option_number(const invocation *call, const char *name);
 size_t option_count(const invocation *call, const char *name); /* 0 when it has no value */
 bool option_given(const invocation *call, const char *name);   /* whether it has a value */
+/* The place of its value in the list of choices. */
+int option_choice(const invocation *call, const char *name, int otherwise);
 
 /* A usage error if more than one of the options, a list that ends with NULL, has a value. */
 rlda_status option_check_exclusive(const invocation *call, const char *const *names,

@@ -78,14 +78,15 @@ static rlda_status read_arguments(invocation *call, rlda_error *error) {
     return RLDA_OK;
 }
 
-static bool is_choice(const char *choices, const char *text) {
-    for (;;) {
+/* The place of the text among the words between bars, or -1. */
+static int find_choice(const char *choices, const char *text) {
+    for (int place = 0;; place++) {
         size_t length = strcspn(choices, "|");
         if (length == strlen(text) && strncmp(choices, text, length) == 0) {
-            return true;
+            return place;
         }
         if (choices[length] == '\0') {
-            return false;
+            return -1;
         }
         choices += length + 1;
     }
@@ -98,7 +99,7 @@ static double bytes_in_unit(const char *unit) {
         return 1;
     }
     const char *letter = strchr(letters, toupper((unsigned char)*unit));
-    if (letter == NULL || !is_choice("|B|i|iB", unit + 1)) {
+    if (letter == NULL || find_choice("|B|i|iB", unit + 1) < 0) {
         return NAN;
     }
     return pow(1024, (double)(letter - letters + 1));
@@ -111,7 +112,7 @@ static const char *convert(setting *given) {
         return NULL;
     }
     if (kind == OPTION_CHOICE) {
-        return is_choice(given->entry->value, given->text) ? NULL : given->entry->value;
+        return find_choice(given->entry->value, given->text) >= 0 ? NULL : given->entry->value;
     }
     char *end = NULL;
     double number = strtod(given->text, &end);
@@ -232,6 +233,11 @@ double option_number(const invocation *call, const char *name) {
 
 size_t option_count(const invocation *call, const char *name) {
     return option_given(call, name) ? (size_t)option_number(call, name) : 0;
+}
+
+int option_choice(const invocation *call, const char *name, int otherwise) {
+    const setting *given = find(call, name);
+    return given->text != NULL ? find_choice(given->entry->value, given->text) : otherwise;
 }
 
 bool option_given(const invocation *call, const char *name) {

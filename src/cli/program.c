@@ -1,5 +1,6 @@
 #include "cli/program.h"
 
+#include "cli/client/client.h"
 #include "cli/commands/commands.h"
 #include "cli/terminal.h"
 #include "rlda/rlda.h"
@@ -20,8 +21,9 @@ typedef enum {
 } exit_code;
 
 static const command *const commands[] = {
-    &serve_command,
-};
+    &serve_command,  &enrol_command,    &identify_command,    &verify_command,   &project_command,
+    &train_command,  &evaluate_command, &collections_command, &subjects_command, &models_command,
+    &export_command, &backup_command,   &restore_command,     &health_command,   &fit_command};
 
 static void print_overview(FILE *output) {
     fputs("Usage: rlda COMMAND [OPTION...] [OPERAND...]\n\n"
@@ -86,7 +88,7 @@ static rlda_status run_command(const command *chosen, int argc, const char **arg
     if (invocation_wants_help(call)) {
         command_print_help(chosen, stdout);
     } else {
-        status = chosen->run(call, error);
+        status = chosen->run ? chosen->run(call, error) : client_run(call, chosen->act, error);
     }
     invocation_destroy(call);
     return status;

@@ -50,7 +50,7 @@ size_t terminal_escape(buffer *target, const char *text) {
     return columns;
 }
 
-static void erase_bar(void) {
+void terminal_erase_progress(void) {
     flockfile(stderr);
     if (bar_is_shown) {
         fputs("\r\033[K", stderr);
@@ -65,7 +65,7 @@ print_line(FILE *output, const char *prefix, const char *format, va_list argumen
     vsnprintf(line, sizeof line, format, arguments);
     buffer escaped = {0};
     terminal_escape(&escaped, line);
-    erase_bar();
+    terminal_erase_progress();
     fprintf(output, "%s%s\n", prefix, escaped.failed ? "out of memory" : escaped.data);
     buffer_free(&escaped);
 }
@@ -118,7 +118,7 @@ void terminal_progress(const char *activity, double fraction, size_t count) {
 
 void terminal_end_progress(void) {
     flockfile(stderr);
-    erase_bar();
+    terminal_erase_progress();
     last_progress = 0;
     funlockfile(stderr);
 }

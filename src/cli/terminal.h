@@ -17,6 +17,7 @@ void terminal_say(const char *format, ...) PRINTF_LIKE(1);
 /* Shows how far long work has come, on standard error: a bar on a terminal, and elsewhere a line
  * every ten seconds. Short work shows nothing. A negative fraction is unknown. */
 void terminal_progress(const char *activity, double fraction, size_t count);
+void terminal_erase_progress(void); /* makes way for other output, until the next update */
 void terminal_end_progress(void);
 
 #endif

@@ -42,9 +42,18 @@ static const char *find_value(const char *header, const char *key) {
     return *found == ':' ? skip_spaces(found + 1) : "";
 }
 
-static rlda_status read_type(const char *text, npy_array *array, rlda_error *error) {
+static rlda_status read_type(const char *text, bool labels, npy_array *array, rlda_error *error) {
     if (*text == '\0') {
         return malformed(error, "the .npy header has no descr");
+    }
+    if (labels && strlen(text) >= 4 && strchr("SUO", text[2]) != NULL) {
+        array->big_endian = text[1] == '>';
+        array->kind = text[2];
+        array->item_size = (size_t)(uint16_t)strtoul(text + 3, NULL, 10) * (text[2] == 'U' ? 4 : 1);
+        return text[2] != 'O' && array->item_size > 0
+                   ? RLDA_OK
+                   : unusable(error, "the .npy array holds Python objects; save it with "
+                                     "numpy.save(file, labels.astype(str))");
     }
     bool simple = strlen(text) >= 5 && strchr("'\"", text[0]) != NULL && text[4] == text[0] &&
                   strchr("<>|=", text[1]) != NULL && strchr("fiu", text[2]) != NULL &&
@@ -85,8 +94,9 @@ static rlda_status read_shape(const char *text, npy_array *array, rlda_error *er
     return RLDA_OK;
 }
 
-static rlda_status read_header(const char *header, npy_array *array, rlda_error *error) {
-    TRY(read_type(find_value(header, "descr"), array, error));
+static rlda_status read_header(const char *header, bool labels, npy_array *array,
+                               rlda_error *error) {
+    TRY(read_type(find_value(header, "descr"), labels, array, error));
     TRY(read_shape(find_value(header, "shape"), array, error));
     const char *order = find_value(header, "fortran_order");
     array->column_major = strncmp(order, "True", strlen("True")) == 0;
@@ -96,7 +106,8 @@ static rlda_status read_header(const char *header, npy_array *array, rlda_error 
     return RLDA_OK;
 }
 
-rlda_status npy_parse(const void *file, size_t size, npy_array *array, rlda_error *error) {
+static rlda_status parse(const void *file, size_t size, bool labels, npy_array *array,
+                         rlda_error *error) {
     const unsigned char *bytes = file;
     *array = (npy_array){0};
     if (!npy_recognise(file, size) || size < LENGTH_OFFSET + 4) {
@@ -113,7 +124,7 @@ rlda_status npy_parse(const void *file, size_t size, npy_array *array, rlda_erro
     }
     char header[LONGEST_HEADER + 1];
     *(char *)mempcpy(header, bytes + start, length) = '\0';
-    TRY(read_header(header, array, error));
+    TRY(read_header(header, labels, array, error));
 
     size_t present = size - start - length;
     size_t needed = 0;
@@ -126,6 +137,14 @@ rlda_status npy_parse(const void *file, size_t size, npy_array *array, rlda_erro
     }
     array->data = bytes + start + length;
     return RLDA_OK;
+}
+
+rlda_status npy_parse(const void *file, size_t size, npy_array *array, rlda_error *error) {
+    return parse(file, size, false, array, error);
+}
+
+rlda_status npy_parse_labels(const void *file, size_t size, npy_array *array, rlda_error *error) {
+    return parse(file, size, true, array, error);
 }
 
 static bool holds_native_floats(const npy_array *array) {

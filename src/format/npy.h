@@ -23,6 +23,9 @@ bool npy_recognise(const void *file, size_t size);
 /* Takes a whole file, which may be mapped: only the header is read. The values are not checked. */
 rlda_status npy_parse(const void *file, size_t size, npy_array *array, rlda_error *error);
 
+/* Also takes arrays of text, of kind 'S' or 'U', which the functions below do not. */
+rlda_status npy_parse_labels(const void *file, size_t size, npy_array *array, rlda_error *error);
+
 /* The rows in `encoding` if the file holds them just so, and otherwise NULL. */
 const void *npy_rows_in_place(const npy_array *array);
 

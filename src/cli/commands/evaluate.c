@@ -1,0 +1,93 @@
+#include "base/file.h"
+#include "cli/client/batcher.h"
+#include "cli/commands/commands.h"
+#include "cli/commands/shared.h"
+#include "cli/terminal.h"
+#include "cli/write/output.h"
+#include "cli/write/report.h"
+
+static const option split_options[] = {
+    {"splits", OPTION_COUNT, "N", NULL, "how many random splits; 5 unless given"},
+    {"enrolled", OPTION_COUNT, "N", NULL,
+     "samples a subject to train on; four fifths unless given"},
+    {"stranger-fraction", OPTION_NUMBER, "X", NULL,
+     "the share of subjects that play strangers; 0.2 unless given"},
+    {"seed", OPTION_WHOLE, "N", NULL, "of the splits; 1 unless given"},
+    {0}};
+
+static const option options[] = {
+    {"probes", OPTION_TEXT, "PATH", NULL,
+     "try these in place of splits; one whose subject is not enrolled is a stranger"},
+    {"sweep", OPTION_TEXT, "JSON", NULL, "parameters to compare, as an object of lists"},
+    {"output", OPTION_TEXT, "DIR", NULL, "for the curves; COLLECTION-evaluation unless given"},
+    {"no-files", OPTION_FLAG, NULL, NULL, "only print the summary"},
+    {0}};
+
+static rlda_status put_probe(void *body, const read_sample *probe, rlda_error *error) {
+    (void)error;
+    batch_put_sample(body, probe, &(batch_extras){.with_subject = true});
+    return RLDA_OK;
+}
+
+static rlda_status put_probes(buffer *body, const invocation *call, client *api,
+                              rlda_error *error) {
+    const char *path = option_text(call, "probes");
+    inputs files = {.api = api, .collection = invocation_operand(call, 0)};
+    json_begin_array(body, "probes");
+    rlda_status status = inputs_open(&files, call, &path, 1, error);
+    if (status == RLDA_OK) {
+        status = inputs_survey(&files, &(read_visitor){put_probe, NULL, body}, error);
+    }
+    json_end_array(body);
+    inputs_close(&files);
+    return status;
+}
+
+static rlda_status write_files(const invocation *call, const json_value *result,
+                               rlda_error *error) {
+    const char *collection = invocation_operand(call, 0);
+    char usual[NAME_MAX];
+    snprintf(usual, sizeof usual, "%s-evaluation", collection);
+    const char *directory = option_given(call, "output") ? option_text(call, "output") : usual;
+    TRY(file_make_directory(directory, error));
+    TRY(report_write_files(result, collection, directory, error));
+    terminal_note("wrote the curves and findings to %s", directory);
+    return RLDA_OK;
+}
+
+static rlda_status evaluate(const invocation *call, client *api, rlda_error *error) {
+    TRY(option_check_exclusive(call, (const char *[]){"output", "no-files", NULL}, error));
+    const char *collection = invocation_operand(call, 0);
+    buffer *body = client_body(api);
+    json_begin_object(body, NULL);
+    put_options(body, call, split_options);
+    TRY(put_json_option(body, "sweep", call, "sweep", error));
+    TRY(option_given(call, "probes") ? put_probes(body, call, api, error) : RLDA_OK);
+    json_end_object(body);
+
+    const json_value *job = NULL;
+    TRY(client_call(api, &(client_request){"POST", collection, "/evaluations", .body = body}, &job,
+                    error));
+    TRY(client_await_job(api, collection, reply_number(job, "id"), "evaluating", &job, error));
+    const json_value *result = json_member(job, "result");
+    TRY(option_given(call, "json") ? listing_print_json(result, error)
+                                   : report_print(result, error));
+    return option_given(call, "no-files") ? RLDA_OK : write_files(call, result, error);
+}
+
+const command evaluate_command = {
+    .name = "evaluate",
+    .operands = "COLLECTION",
+    .least_operands = 1,
+    .most_operands = 1,
+    .summary = "Measure accuracy on held-out samples, leaving the live model alone",
+    .details = "Prints rank-1 accuracy, the equal error rate, how members and strangers fared, the "
+               "most confused pairs, and samples that look mislabelled. Writes the CMC, DET and "
+               "open-set curves as CSV and SVG, and the findings as CSV.",
+    .examples = "rlda evaluate faces\n"
+                "rlda evaluate faces --probes ./next-week -o report\n"
+                "rlda evaluate leaves --sweep '{\"method\": [\"direct\"], \"eta\": [0.001, 1]}'",
+    .groups = {&(const option_group){"Options", options, false},
+               &(const option_group){"Splits", split_options, false}, &reading_group,
+               &client_output_group, &client_daemon_group},
+    .act = evaluate};

@@ -1,0 +1,33 @@
+/* What the text of a table's cell stands for. */
+#ifndef CLI_READ_CELLS_H
+#define CLI_READ_CELLS_H
+
+#include "format/number.h"
+
+typedef struct {
+    double value;
+    char mark;      /* the decimal mark that it has, '.' or ',', or else 0 */
+    bool ambiguous; /* as in "1,234", where that mark could also separate thousands */
+} cell_number;
+
+/* Reads a whole cell as a finite number. `decimal` is '.' or ',', or 0 to take a lone mark of
+ * either kind as the decimal one. Well-placed thousands separators are allowed. */
+bool cell_parse(const char *text, size_t size, char decimal, cell_number *number);
+
+/* Whether it is a number, or stands in for one as "NaN", "NA" or "#DIV/0!" do. */
+bool cell_is_numeric(const char *text);
+
+/* Whether it starts as a word or a path does, and so is no number in an unknown notation. */
+bool cell_is_prose(const char *text);
+
+/* How strongly a column's name says that it holds the subject; 0 for not at all. */
+size_t cell_subject_rank(const char *name);
+
+/* The label that the cell stands for: "007" is itself, numpy's "3.000000e+00" is "3", and the
+ * apostrophe that keeps "'=1+1" from being a formula goes. It may point into `room`. */
+const char *cell_label(const char *text, size_t *size, char room[NUMBER_TEXT_SIZE]);
+
+/* Whether a spreadsheet would run the text, unless an apostrophe goes before it. */
+bool cell_needs_apostrophe(const char *text);
+
+#endif

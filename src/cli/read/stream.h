@@ -1,0 +1,29 @@
+/* Opening input so that it can be read twice, and text so that it is UTF-8. */
+#ifndef CLI_READ_STREAM_H
+#define CLI_READ_STREAM_H
+
+#include "base/error.h"
+
+#include <stdbool.h>
+#include <stdio.h>
+
+/* Opens a file, or with "-" standard input. What cannot seek is first copied to a file without a
+ * name in TMPDIR, and sets `*copied`, which may be NULL. */
+rlda_status stream_open(const char *path, FILE **stream, bool *copied, rlda_error *error);
+
+/* Gives the text of `raw` as UTF-8, positioned after any byte-order mark. That mark, or else
+ * `encoding`, says what it is now; with neither it is UTF-8. */
+rlda_status stream_as_text(FILE *raw, const char *encoding, FILE **text, rlda_error *error);
+/* Closes what stream_as_text opened, if anything. `raw` stays open. */
+void stream_close_text(FILE *raw, FILE *text);
+
+/* Copies the next bytes, followed by a zero byte, without moving on. Returns how many. */
+size_t stream_peek(FILE *stream, char *bytes, size_t room);
+
+/* Maps the whole file for reading; the caller unmaps it. */
+rlda_status stream_map(FILE *stream, void **bytes, size_t *size, rlda_error *error);
+
+/* RLDA_OK unless reading has failed. */
+rlda_status stream_check(FILE *stream, rlda_error *error);
+
+#endif

@@ -1,0 +1,17 @@
+/* Texts found by text, on uthash. Start from {0}. */
+#ifndef CLI_TEXT_MAP_H
+#define CLI_TEXT_MAP_H
+
+#include "base/error.h"
+
+typedef struct {
+    struct text_map_entry *entries;
+} text_map;
+
+/* Copies both texts. The key must be new. */
+rlda_status text_map_add(text_map *map, const char *key, const char *value, rlda_error *error);
+const char *text_map_get(const text_map *map, const char *key); /* NULL if it is absent */
+void text_map_remove(text_map *map, const char *key);
+void text_map_free(text_map *map);
+
+#endif
