@@ -62,7 +62,7 @@ typedef struct {
     uint64_t samples;
     uint64_t revision; /* as given to rlda_trainer_fit */
     rlda_calibration calibration;
-    char checksum[65]; /* SHA-256 of the encoded model, in hexadecimal */
+    char checksum[65]; /* the SHA-256 that ends the model file, in hexadecimal */
 } rlda_model_info;
 
 /* projection = matrix * (features - mean) */

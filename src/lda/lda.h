@@ -9,17 +9,12 @@
 
 typedef struct lda_samples lda_samples;
 
-/* Each sample brings `companions` more rows, such as its mirror image. Companions are fitted on,
- * stay in their sample's fold, are never probes, and COUNT IN THE SUBJECT'S MEAN: a gallery must
- * average over them too. They never count as samples. */
-rlda_status lda_samples_create(uint32_t features, uint32_t companions, lda_samples **samples,
-                               rlda_error *error);
+rlda_status lda_samples_create(uint32_t features, lda_samples **samples, rlda_error *error);
 void lda_samples_destroy(lda_samples *samples);
 
-/* `rows` is the sample and then its companions. Work is batched inside, so one call a sample is
- * fast. Models depend, beyond rounding, only on the order within each subject. After a failure the
- * set can only be destroyed. */
-rlda_status lda_samples_add(lda_samples *samples, rlda_subject subject, const rlda_input *rows,
+/* Work is batched inside, so one call a sample is fast. Models depend, beyond rounding, only on the
+ * order within each subject. After a failure the set can only be destroyed. */
+rlda_status lda_samples_add(lda_samples *samples, rlda_subject subject, const rlda_input *input,
                             rlda_error *error);
 
 size_t lda_samples_memory(const lda_samples *samples);
@@ -29,7 +24,7 @@ size_t lda_samples_subjects(const lda_samples *samples);
 typedef struct {
     rlda_subject subject;
     uint64_t samples;
-    const double *mean; /* of its samples and their companions; good until the next add */
+    const double *mean; /* good until the next add */
 } lda_subject;
 
 /* `index` is below lda_samples_subjects, in order of first appearance. */
@@ -39,7 +34,7 @@ lda_subject lda_samples_subject(const lda_samples *samples, size_t index);
 
 enum { LDA_MAX_TRIALS = 128 };
 
-/* Trials carry the image fields of the parameters given, and `mirrored` if there are companions. */
+/* Trials carry the image fields of the parameters given. */
 typedef struct {
     rlda_trial chosen; /* with no AUTO method or metric; by rule where nothing can be held out */
     /* What the choice minimised: a smoothed held-out error, which still tells choices apart when
@@ -83,8 +78,6 @@ rlda_status lda_project(const rlda_model *model, const rlda_input *features, siz
 /* The space where the model's metric applies: the projection of the direct method, or the whole
  * whitened space of the full one. The cosine is about its origin, and 0 for a zero vector. */
 size_t lda_embedding_size(const rlda_model *model);
-/* Whether its axes run from the most discriminant to the least. */
-bool lda_embedding_ordered(const rlda_model *model);
 rlda_status lda_embed(const rlda_model *model, const rlda_input *features, size_t count,
                       double *embeddings, rlda_error *error);
 
@@ -102,7 +95,7 @@ typedef struct {
     /* Euclidean, from the probe to that subject's mean, under either metric: between witnesses if
      * the model has them, and otherwise between embeddings. */
     double distance;
-    uint64_t samples; /* behind that mean, without companions */
+    uint64_t samples; /* behind that mean */
     /* From rlda_model_threshold (NAN included), which costs microseconds: call it once a batch. */
     double threshold;
     bool threshold_given; /* it came with the query, and decides alone */

@@ -118,7 +118,7 @@ rlda_status album_describe_samples(const rlda_sample *samples, size_t count, con
                                    rlda_progress progress, lda_samples **described,
                                    rlda_error *error) {
     if (*described == NULL) {
-        TRY(lda_samples_create((uint32_t)recipe_features(steps), 0, described, error));
+        TRY(lda_samples_create((uint32_t)recipe_features(steps), described, error));
     }
     rlda_status status = add_rest(samples, count, steps, progress, *described, error);
     if (status != RLDA_OK) {

@@ -37,7 +37,7 @@ static bool is_empty(const rlda_trainer *trainer) {
 static rlda_status add_vectors(rlda_trainer *trainer, const rlda_sample *samples, size_t count,
                                rlda_error *error) {
     if (trainer->vectors == NULL) {
-        TRY(lda_samples_create(trainer->dimension, 0, &trainer->vectors, error));
+        TRY(lda_samples_create(trainer->dimension, &trainer->vectors, error));
     }
     for (size_t i = 0; i < count; i++) {
         TRY(lda_samples_add(trainer->vectors, samples[i].subject, &samples[i].input, error));

@@ -1,0 +1,1 @@
+rlda_module(lda USES base PACKAGES openblas lapacke)

@@ -1,0 +1,108 @@
+#include "lda/tail.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { LEAST_TAIL = 10, FRACTION_BITS = 52, STEP_BITS = 9, EXPONENT_BIAS = 1023 };
+_Static_assert(TAIL_STEPS == 1 << STEP_BITS, "a bin is the leading bits of a double");
+
+/* The share of the probes whose number of nearest pairs the power law is fitted on. */
+static const double TAIL_SHARE = 0.1;
+/* With this many stranger subjects, the threshold aims at half the rate. */
+static const double DOUBTFUL_SUBJECTS = 20;
+
+static const int64_t FIRST_BIN = (int64_t)(EXPONENT_BIAS + TAIL_LOWEST_POWER) * TAIL_STEPS;
+
+static size_t bin_of(double gap) {
+    int64_t bits = 0;
+    memcpy(&bits, &gap, sizeof bits);
+    int64_t bin = bits / ((int64_t)1 << (FRACTION_BITS - STEP_BITS)) - FIRST_BIN;
+    return bin < 0 ? 0 : bin >= TAIL_BINS ? TAIL_BINS - 1 : (size_t)bin;
+}
+
+static double log_distance_of(size_t bin) {
+    double fraction = 1 + (double)(bin % TAIL_STEPS) / TAIL_STEPS;
+    return log(ldexp(fraction, (int)(bin / TAIL_STEPS) + TAIL_LOWEST_POWER)) / 2;
+}
+
+void tail_count(tail_counts *counts, const double *gaps, size_t count, double factor) {
+    size_t nearest = TAIL_BINS - 1;
+    for (size_t i = 0; i < count; i++) {
+        size_t bin = bin_of(gaps[i] * factor);
+        counts->pairs[bin]++;
+        nearest = bin < nearest ? bin : nearest;
+    }
+    counts->nearest[nearest]++;
+    counts->pair_count += count;
+    counts->probe_count++;
+}
+
+void tail_merge(tail_counts *total, const tail_counts *part) {
+    for (size_t bin = 0; bin < TAIL_BINS; bin++) {
+        total->pairs[bin] += part->pairs[bin];
+        total->nearest[bin] += part->nearest[bin];
+    }
+    total->pair_count += part->pair_count;
+    total->probe_count += part->probe_count;
+}
+
+/* The bin that holds the pair of this rank, counting from 1. */
+static size_t bin_at(const tail_counts *counts, double rank) {
+    size_t bin = 0;
+    for (double seen = counts->pairs[0]; seen < rank && bin + 1 < TAIL_BINS;) {
+        seen += counts->pairs[++bin];
+    }
+    return bin;
+}
+
+/* Hill's estimate of the power law, with the few nearest pairs capped so that one mislabelled
+ * sample does not set it. */
+static void fit_power_law(const tail_counts *counts, double rank, tail *fitted) {
+    size_t edge = bin_at(counts, rank);
+    double start = log_distance_of(edge);
+    double cap = 6 * (start - log_distance_of(bin_at(counts, rank / 2)));
+    double excess = 0;
+    double pairs = 0;
+    double probes = 0;
+    for (size_t bin = 0; bin <= edge; bin++) {
+        if (counts->pairs[bin] > 0) {
+            excess += counts->pairs[bin] * fmin(start - log_distance_of(bin), cap);
+            pairs += counts->pairs[bin];
+            probes += counts->nearest[bin];
+        }
+    }
+    fitted->slope = excess / fmax(pairs - 1, 1);
+    fitted->crowding = pairs / probes;
+}
+
+void tail_fit(const tail_counts *counts, double unit, size_t stranger_subjects, tail *fitted) {
+    double pairs = (double)counts->pair_count;
+    double probes = (double)counts->probe_count;
+    double rank = fmin(fmax(TAIL_SHARE * probes, LEAST_TAIL), pairs / 2);
+    fitted->least_share = rank / pairs;
+    fitted->gallery = pairs / probes;
+    fitted->caution = (double)stranger_subjects / ((double)stranger_subjects + DOUBTFUL_SUBJECTS);
+    fit_power_law(counts, rank, fitted);
+    for (size_t i = 0; i < TAIL_POINTS; i++) {
+        double share = pow(fitted->least_share, 1 - (double)i / (TAIL_POINTS - 1));
+        fitted->log_distances[i] = log(unit) + log_distance_of(bin_at(counts, share * pairs));
+    }
+}
+
+/* A stranger's chances of a name: fewer than the members, since look-alikes come in groups. */
+static double chances(const tail *fitted, double members) {
+    double reach = fitted->gallery > 1 ? fmin(log(members) / log(fitted->gallery), 1) : 1;
+    return fmax(members / pow(fitted->crowding, reach), 1);
+}
+
+double tail_distance(const tail *fitted, double rate, uint64_t members) {
+    double share = -expm1(fitted->caution * log1p(-rate) / chances(fitted, (double)members));
+    if (share <= fitted->least_share) {
+        double reach = log(fmax(share, 1e-300) / fitted->least_share);
+        return exp(fitted->log_distances[0] + fitted->slope * reach);
+    }
+    double place = (1 - log(share) / log(fitted->least_share)) * (TAIL_POINTS - 1);
+    size_t below = (size_t)fmin(fmax(place, 0), TAIL_POINTS - 2);
+    const double *pair = fitted->log_distances + below;
+    return exp(pair[0] + (place - (double)below) * (pair[1] - pair[0]));
+}

@@ -1,0 +1,43 @@
+/* How near strangers come to subjects, and the distance that admits a given share of them. */
+#ifndef LDA_TAIL_H
+#define LDA_TAIL_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum {
+    TAIL_POINTS = 32,
+    TAIL_STEPS = 512, /* bins from one power of two to the next */
+    TAIL_LOWEST_POWER = -32,
+    TAIL_BINS = 44 * TAIL_STEPS
+};
+
+/* Counts of squared distances, scaled so that those between subjects are near 1. Start from {0}. */
+typedef struct {
+    uint32_t pairs[TAIL_BINS];   /* every probe with every subject */
+    uint32_t nearest[TAIL_BINS]; /* each probe with its nearest */
+    uint64_t pair_count;
+    uint64_t probe_count;
+} tail_counts;
+
+void tail_count(tail_counts *counts, const double *gaps, size_t count, double factor);
+void tail_merge(tail_counts *total, const tail_counts *part);
+
+typedef struct {
+    /* The logarithm of the distance within which a share of the pairs fall. The shares rise by
+     * equal factors from the least to 1. */
+    double log_distances[TAIL_POINTS];
+    double least_share;
+    double slope;    /* of that logarithm against the share's, below the least share */
+    double crowding; /* subjects that a stranger comes near at once, in the gallery measured */
+    double gallery;
+    double caution; /* the share of the asked rate to aim for */
+} tail;
+
+/* `unit` is the distance that was counted as 1. There must be a probe. */
+void tail_fit(const tail_counts *counts, double unit, size_t stranger_subjects, tail *fitted);
+
+double tail_distance(const tail *fitted, double rate, uint64_t members);
+
+#endif

@@ -1,0 +1,67 @@
+#include "lda/target.h"
+
+#include "base/memory.h"
+
+#include <float.h>
+#include <math.h>
+
+/* Fewer samples cannot show that one of them is the odd one. */
+enum { LEAST_FOR_MAJORITY = 4 };
+
+/* Counts, for each feature, the fitted samples that differ from the value that most have. The count
+ * is right where it is 0 or 1, and otherwise at least 2. */
+static void count_exceptions(const lda_samples *samples, const role *roles, double *usual,
+                             double *exceptions) {
+    const double *first[3];
+    size_t fitted = 0;
+    for (size_t i = 0; i < samples->kept_count; i++) {
+        if (roles == NULL || roles[i] == ROLE_FITTED) {
+            first[fitted++ % 3] = samples_row(samples, i);
+        }
+    }
+    for (size_t j = 0; j < samples->features; j++) {
+        bool enough = fitted >= LEAST_FOR_MAJORITY;
+        usual[j] = enough ? first[first[0][j] == first[1][j] ? 0 : 2][j] : 0;
+        exceptions[j] = enough ? 0 : 2;
+    }
+    size_t undecided = samples->features;
+    for (size_t i = 0; undecided > 0 && i < samples->kept_count; i++) {
+        if (roles == NULL || roles[i] == ROLE_FITTED) {
+            const double *row = samples_row(samples, i);
+            undecided = 0;
+            for (size_t j = 0; j < samples->features; j++) {
+                exceptions[j] += row[j] != usual[j];
+                undecided += exceptions[j] < 2;
+            }
+        }
+    }
+}
+
+static bool is_rounding(const problem *source, size_t feature, double widest) {
+    double noise = 16 * DBL_EPSILON * source->mean[feature];
+    return source->total_variances[feature] <= fmax(noise * noise, 1e-24 * widest);
+}
+
+/* A constant feature gets the least weight of any, and not none: it cannot move the ranking, while
+ * a probe far off along it is still seen to be far. */
+double *target_scales(const problem *source, const role *roles) {
+    const lda_samples *samples = source->samples;
+    double *scales = memory_allocate(source->features, 2 * sizeof *scales);
+    if (scales == NULL) {
+        return NULL;
+    }
+    double *exceptions = scales + source->features;
+    count_exceptions(samples, roles, scales, exceptions);
+    double widest = DBL_MIN;
+    for (size_t i = 0; i < source->features; i++) {
+        widest = fmax(widest, source->total_variances[i]);
+    }
+    /* Few samples may show no spread where there is some. */
+    double floor = fmax(0.02 / (double)(samples->count - samples->subject_count + 1), 1e-5);
+    for (size_t i = 0; i < source->features; i++) {
+        double variance = fmax(source->within_variances[i], floor * source->total_variances[i]);
+        bool constant = exceptions[i] < 2 || is_rounding(source, i, widest);
+        scales[i] = 1 / sqrt(constant ? widest : variance);
+    }
+    return scales;
+}
