@@ -1,3 +1,1 @@
-if(TARGET rlda_recognizer)
-  rlda_module(evaluation USES recognizer)
-endif()
+rlda_module(evaluation USES recognizer)

@@ -1,3 +1,1 @@
-if(TARGET rlda_lda AND TARGET rlda_trainer)
-  rlda_module(recognizer USES trainer gallery)
-endif()
+rlda_module(recognizer USES trainer gallery)
