@@ -102,25 +102,22 @@ rlda_status store_delete_collection(store *store, const char *name, rlda_error *
     return scope_close(&scope, error);
 }
 
-/* Deletes the last rows of a table, and counts `*last` down past them. */
-static void purge_rows(scope *scope, const char *text, int64_t *last, int64_t count) {
-    int64_t remaining = *last > count ? *last - count : 0;
-    sql_query(&scope->tx, text, scope_key(scope, remaining), scope_key(scope, *last));
-    *last = remaining;
-    scope->changed = true;
+#define PURGE(table)                                                                               \
+    "DELETE FROM " table                                                                           \
+    " WHERE key > $1 AND key <= (SELECT MAX(key) FROM (SELECT key FROM " table                     \
+    " WHERE key > $1 AND key <= $2 ORDER BY key LIMIT $3) AS oldest) RETURNING key"
+
+/* False if there were none. */
+static bool purge_rows(scope *scope, const char *text, int64_t count) {
+    return sql_query(&scope->tx, text, scope_key(scope, 0), scope_key(scope, KEY_MAX_NUMBER),
+                     sql_integer(count < PURGE_ROWS ? count : PURGE_ROWS)) != NULL;
 }
 
 static void purge_some(scope *scope) {
     const collection_settings *settings = &scope->record.settings;
     int64_t size = settings->dimension > 0 ? settings->dimension * INT64_C(8) : LARGEST_IMAGE;
-    int64_t samples = 1 + PURGE_BYTES / size;
-    if (scope->record.last_sample > 0) {
-        purge_rows(scope, "DELETE FROM samples WHERE key > $1 AND key <= $2",
-                   &scope->record.last_sample, samples < PURGE_ROWS ? samples : PURGE_ROWS);
-    } else if (scope->last.subject > 0) {
-        purge_rows(scope, "DELETE FROM subjects WHERE key > $1 AND key <= $2", &scope->last.subject,
-                   PURGE_ROWS);
-    } else {
+    if (!purge_rows(scope, PURGE("samples"), 1 + PURGE_BYTES / size) &&
+        !purge_rows(scope, PURGE("subjects"), PURGE_ROWS)) {
         sql_query(&scope->tx, "DELETE FROM collections WHERE number = $1",
                   sql_integer(scope->number));
     }

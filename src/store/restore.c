@@ -50,7 +50,7 @@ static bool is_collection(const sql_value *row) {
     collection_settings settings = {0};
     codec decoder = codec_decoder(row[3].bytes, row[3].size);
     settings_code(&decoder, &settings);
-    bool sound = is_count(&row[0], KEY_MAX_COLLECTION) && row[1].size > 0 &&
+    bool sound = is_count(&row[0], KEY_MAX_COLLECTION / 2) && row[1].size > 0 &&
                  row[1].size < COLLECTION_NAME_SIZE &&
                  strspn(row[1].bytes, letters) == row[1].size && row[2].size == DIGEST_SIZE &&
                  !decoder.failed && settings.false_match_rate >= 0 &&
@@ -64,7 +64,6 @@ static bool is_collection(const sql_value *row) {
 static void restore_collection(restorer *work, const sql_value *row) {
     scope *scope = &work->scope;
     check(work, is_collection(row) && row[0].integer > scope->number);
-    check(work, sql_query(&scope->tx, "SELECT 1 FROM collections WHERE name = $1", row[1]) == NULL);
     scope_insert(scope, row);
 }
 

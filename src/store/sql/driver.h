@@ -6,6 +6,10 @@
 
 enum { SQL_MAX_STATEMENTS = 128 };
 
+#define sql_error_duplicate(error)                                                                 \
+    error_set(error, RLDA_UNUSABLE, "duplicate_record",                                            \
+              "two records have the same name or id, so nothing was stored")
+
 /* The first member of each driver's own connection. */
 struct sql_connection {
     sql_connection *next_idle;

@@ -50,6 +50,9 @@ static rlda_status result_failure(postgres_link *link, const PGresult *result, r
         return error_set(error, RLDA_DISK_FULL, "disk_full",
                          "the disk of the database is full; free some space and try again");
     }
+    if (has_prefix(state, "23505")) {
+        return sql_error_duplicate(error);
+    }
     for (size_t i = 0; i < COUNT_OF(passing); i++) {
         if (has_prefix(state, passing[i])) {
             /* After a failover this may be a standby, which a new connection passes over. */

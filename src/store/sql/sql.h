@@ -125,7 +125,7 @@ typedef struct {
 } sql_table;
 
 void sql_query_each(sql_transaction *tx, const char *text, const sql_batch *batch);
-/* The quickest way to add rows. It binds each once, in order. */
+/* The quickest way to add rows. It binds each once, in order; the values must outlast the call. */
 void sql_insert(sql_transaction *tx, const sql_table *table, const sql_batch *batch);
 
 /* Waits for other transactions that called this to end. */

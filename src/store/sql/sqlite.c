@@ -12,6 +12,7 @@
 
 /* Only another program can keep a connection busy. A scrub holds up writers while it waits. */
 enum { BUSY_MILLISECONDS = 5000, SCRUB_MILLISECONDS = 50 };
+enum { ROWS_AT_ONCE = 32 };
 
 #define QUOTED(number) #number
 #define PRAGMA(name, number) "PRAGMA " name " = " QUOTED(number) ";"
@@ -57,6 +58,8 @@ static rlda_status failure(const sqlite_connection *connection, rlda_error *erro
     case SQLITE_BUSY:
         return error_set(error, RLDA_UNAVAILABLE, "database_busy",
                          "something else is using the database; try again shortly");
+    case SQLITE_CONSTRAINT:
+        return sql_error_duplicate(error);
     case SQLITE_CORRUPT:
     case SQLITE_NOTADB:
         return error_set(error, RLDA_DAMAGED, "store_damaged",
@@ -256,20 +259,53 @@ static rlda_status query_each(sql_connection *base, const char *text, const sql_
     return RLDA_OK;
 }
 
-static rlda_status insert(sql_connection *base, const sql_table *table, const sql_batch *batch,
-                          rlda_error *error) {
+/* OR FAIL spares a statement its own journal: after any failure the transaction is rolled back. */
+static rlda_status find_insertion(sqlite_connection *connection, const sql_table *table,
+                                  size_t rows, sqlite3_stmt **statement, rlda_error *error) {
+    const char *key = rows == 1 ? table->columns : table->name;
     size_t slot = 0;
-    TRY(sql_find_statement(base, table->columns, &slot, error));
-    if (slot == base->prepared_count) {
+    TRY(sql_find_statement(&connection->base, key, &slot, error));
+    if (slot == connection->base.prepared_count) {
         buffer text = {0};
-        buffer_printf(&text, "INSERT INTO %s (%s) VALUES (?", table->name, table->columns);
-        for (size_t i = 1; table->types[i] != '\0'; i++) {
-            buffer_append_text(&text, ", ?");
+        buffer_printf(&text, "INSERT OR FAIL INTO %s (%s) VALUES ", table->name, table->columns);
+        size_t columns = strlen(table->types);
+        for (size_t i = 0; i < rows * columns; i++) {
+            buffer_append_text(&text, i == 0 ? "(?" : i % columns == 0 ? "), (?" : ", ?");
         }
         buffer_append_text(&text, ")");
-        TRY(prepare((sqlite_connection *)base, table->columns, &text, error));
+        TRY(prepare(connection, key, &text, error));
     }
-    return query_each(base, table->columns, batch, error);
+    *statement = connection->statements[slot];
+    return RLDA_OK;
+}
+
+static rlda_status insert_rows(sqlite_connection *connection, const sql_table *table,
+                               const sql_value *values, size_t rows, rlda_error *error) {
+    sqlite3_stmt *statement = NULL;
+    bool found = false;
+    TRY(find_insertion(connection, table, rows, &statement, error));
+    TRY(bind_values(connection, statement, values, rows * strlen(table->types), error));
+    return next(&connection->base, NULL, &found, error);
+}
+
+/* A statement of many rows keeps its place in the table and its indexes from one to the next. */
+static rlda_status insert(sql_connection *base, const sql_table *table, const sql_batch *batch,
+                          rlda_error *error) {
+    sqlite_connection *connection = (sqlite_connection *)base;
+    sql_value values[ROWS_AT_ONCE * SQL_MAX_COLUMNS];
+    size_t columns = strlen(table->types);
+    size_t rows = 0;
+    for (size_t i = 0; i < batch->count; i++) {
+        rows += batch->bind(batch->context, i, values + rows * columns) > 0;
+        if (rows == ROWS_AT_ONCE) {
+            TRY(insert_rows(connection, table, values, rows, error));
+            rows = 0;
+        }
+    }
+    for (size_t i = 0; i < rows; i++) {
+        TRY(insert_rows(connection, table, values + i * columns, 1, error));
+    }
+    return RLDA_OK;
 }
 
 static rlda_status run(sql_connection *base, const char *text, rlda_error *error) {
