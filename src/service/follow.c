@@ -1,5 +1,6 @@
 #include "service/follow.h"
 
+#include "base/log.h"
 #include "service/registry.h"
 #include "service/schedule.h"
 
@@ -63,14 +64,29 @@ static rlda_trainer *take_outdated_sums(service *service, collection *followed) 
     return outdated;
 }
 
+/* A database that was restored, or that failed over to a standby which lagged, will give the same
+ * numbers to other subjects and models. What is in memory must then be dropped and read afresh. */
+static rlda_status open_snapshot(service *service, const collection *followed,
+                                 store_snapshot **snapshot, collection_record *record,
+                                 rlda_error *error) {
+    TRY(store_snapshot_open(service->store, followed->uid, snapshot, record, error));
+    if (record->revision >= followed->record.revision) {
+        return RLDA_OK;
+    }
+    store_snapshot_close(*snapshot);
+    log_event(LOG_LEVEL_ERROR, "database_went_back", log_text("collection", followed->name),
+              log_number("revision", (double)record->revision));
+    return error_set(error, RLDA_NOT_FOUND, "collection_not_found",
+                     "the collection has gone back to an earlier revision");
+}
+
 /* With `swapped`, exchanges what it points to with what is serving. */
 static rlda_status follow(service *service, collection *followed, serving **swapped,
                           rlda_error *error) {
     pthread_mutex_lock(&followed->follow_lock);
     store_snapshot *snapshot = NULL;
     collection_record record;
-    rlda_status status =
-        store_snapshot_open(service->store, followed->uid, &snapshot, &record, error);
+    rlda_status status = open_snapshot(service, followed, &snapshot, &record, error);
     if (status == RLDA_OK) {
         status = apply_snapshot(followed, snapshot, &record, error);
         atomic_store(&followed->behind, status != RLDA_OK);

@@ -31,7 +31,7 @@ static rlda_status start(service *service, rlda_error *error) {
     TRY(load_all(service, error));
     if (config->database_url != NULL) {
         /* Loading can take long, and the replica must start out caught up. */
-        TRY(store_prune_cache(service->store, error));
+        TRY(store_tidy(service->store, error));
         TRY(upkeep_follow_all(service, error));
         TRY(start_thread(service, upkeep_follower_main, error));
     }

@@ -10,7 +10,7 @@
 #include <string.h>
 
 static const double POLL_SECONDS = 0.25;
-static const double PRUNE_SECONDS = 0.5;
+static const double TIDY_SECONDS = 0.5;
 static const double FAILED_LOAD_PAUSE_SECONDS = 5;
 
 typedef struct {
@@ -132,12 +132,12 @@ void *upkeep_follower_main(void *argument) {
 
 void *upkeep_loader_main(void *argument) {
     service *service = argument;
-    double pruned_at = 0;
+    double tidied_at = 0;
     while (!atomic_load(&service->stopping)) {
         upkeep_activate_all(service, NULL);
-        if (service->config.database_url != NULL && clock_seconds() > pruned_at + PRUNE_SECONDS) {
-            store_prune_cache(service->store, NULL);
-            pruned_at = clock_seconds();
+        if (clock_seconds() > tidied_at + TIDY_SECONDS) {
+            store_tidy(service->store, NULL);
+            tidied_at = clock_seconds();
         }
         double wake_at = clock_seconds() + POLL_SECONDS;
         pthread_mutex_lock(&service->lock);

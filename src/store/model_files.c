@@ -138,5 +138,8 @@ rlda_status model_files_sweep(store *store, const char *uid, rlda_error *error) 
     }
     rlda_status status = sql_end(&tx, error);
     pthread_rwlock_unlock(&store->model_files);
+    if (status != RLDA_OK) {
+        atomic_store(&store->scrub_owed, true);
+    }
     return status;
 }

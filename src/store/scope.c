@@ -201,7 +201,7 @@ rlda_status scope_close(scope *scope, rlda_error *error) {
     save(scope);
     TRY(sql_end(&scope->tx, error));
     if (scope->models_removed) {
-        /* The change stands in any case. A scrub, or the next start, sweeps again. */
+        /* The change stands in any case. store_tidy sweeps again. */
         model_files_sweep(scope->store, scope->record.uid, NULL);
     }
     return RLDA_OK;

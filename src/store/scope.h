@@ -10,6 +10,7 @@
 #include "store/store.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 
 struct store {
     sql_database *database;
@@ -19,6 +20,7 @@ struct store {
     /* Shared by whoever relies on a model file that the database may not vouch for, and exclusive
      * to remove files. Taken before any transaction begins. */
     pthread_rwlock_t model_files;
+    atomic_bool scrub_owed; /* something deleted may be left in a file */
 };
 
 struct store_lease {

@@ -47,10 +47,18 @@ static rlda_status open_database(store *store, const char *root, const char *url
     return file_sync_parent(path, error);
 }
 
-static rlda_status scrub(store *store, double seconds, rlda_error *error) {
+static rlda_status remove_traces(store *store, double seconds, rlda_error *error) {
     TRY(model_files_sweep(store, NULL, error));
     TRY(collections_purge(store, error));
     return sql_scrub(store->database, seconds, error);
+}
+
+static rlda_status scrub(store *store, double seconds, rlda_error *error) {
+    rlda_status status = remove_traces(store, seconds, error);
+    if (status != RLDA_OK) {
+        atomic_store(&store->scrub_owed, true);
+    }
+    return status;
 }
 
 static rlda_status set_up(store *store, const char *directory, const char *url, rlda_error *error) {
@@ -117,6 +125,9 @@ void store_await_change(store *store, double seconds) {
     sql_await_change(store->database, seconds);
 }
 
-rlda_status store_prune_cache(store *store, rlda_error *error) {
+rlda_status store_tidy(store *store, rlda_error *error) {
+    if (atomic_exchange(&store->scrub_owed, false)) {
+        return scrub(store, 0, error);
+    }
     return store->shared ? model_files_sweep(store, NULL, error) : RLDA_OK;
 }

@@ -80,6 +80,9 @@ rlda_status store_delete_subject(store *store, const char *collection, const cha
 /* Removes from the data directory every trace of what was deleted before the call. It may wait
  * for snapshots, so the caller holds none. A scrub that a crash cut short is made at next open. */
 rlda_status store_scrub(store *store, rlda_error *error);
+/* To be called often. It tries again a scrub or a removal of files that failed, and with PostgreSQL
+ * removes the cached files of versions that the database no longer has. */
+rlda_status store_tidy(store *store, rlda_error *error);
 
 /* ---- Following ---- */
 
@@ -105,8 +108,6 @@ rlda_status store_snapshot_samples(store_snapshot *snapshot, int64_t subject, in
 /* With PostgreSQL, returns when any daemon has changed anything or after `seconds`, also while the
  * database is away. For one thread only. */
 void store_await_change(store *store, double seconds);
-/* With PostgreSQL, removes the cached files of versions that the database no longer has. */
-rlda_status store_prune_cache(store *store, rlda_error *error);
 
 /* ---- Models ---- */
 
