@@ -79,7 +79,7 @@ static const row *typical_row(const table_head *head, const size_t *numeric) {
     for (size_t i = 0; i < head->count; i++) {
         size_t votes = 0;
         for (size_t other = 0; numeric[i] > 0 && other < head->count; other++) {
-            votes += head->rows[other].count == head->rows[i].count ? numeric[other] : 0;
+            votes += head->rows[other].count == head->rows[i].count ? 1 + numeric[other] : 0;
         }
         if (votes > best_votes ||
             (votes == best_votes && best != NULL && numeric[i] > numeric[best - head->rows])) {
