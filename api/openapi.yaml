@@ -819,6 +819,7 @@ components:
       properties:
         shrinkage_target: {enum: [identity, diagonal], readOnly: true}
         mirrored: {type: boolean, readOnly: true}
+        layout: {type: integer, readOnly: true, description: How the gradient descriptor was pooled.}
       unevaluatedProperties: false
     Settings:
       type: object

@@ -34,23 +34,6 @@ struct server {
     buffer private_key;
 };
 
-server_config server_config_default(void) {
-    return (server_config){.listen = "127.0.0.1:8080",
-                           .limits = {.max_body = 256 << 20,
-                                      .max_samples = 100000,
-                                      .max_probes = 10000,
-                                      .max_dimension = 65536,
-                                      .max_image_pixels = 50000000,
-                                      .max_top_k = 1000,
-                                      .max_json_depth = 32,
-                                      .max_metadata = 16 << 10,
-                                      .max_connections = 1024,
-                                      .idle_timeout = 60,
-                                      .request_timeout = 30,
-                                      .min_transfer_rate = 64 << 10,
-                                      .stop_timeout = 8}};
-}
-
 static rlda_status check_limits(const server_limits *limits, rlda_error *error) {
     const struct {
         const char *name;

@@ -36,8 +36,6 @@ typedef struct {
 
 typedef struct server server;
 
-server_config server_config_default(void);
-
 /* Refuses what server_start would refuse for its address, keys or limits, such as listening beyond
  * loopback without a key, so that a caller can find out before it opens the store. */
 rlda_status server_config_check(const server_config *config, rlda_error *error);

@@ -23,6 +23,9 @@ static void put_trial(buffer *out, const rlda_trial *trial, bool images) {
     if (images) {
         parameters_put_image(out, &trial->parameters);
         json_put_boolean(out, "mirrored", trial->mirrored);
+        if (trial->parameters.descriptor == RLDA_DESCRIPTOR_GRADIENT) {
+            json_put_integer(out, "layout", trial->layout);
+        }
     }
     json_end_object(out);
     json_put_number(out, "held_out_error", trial->held_out_error);

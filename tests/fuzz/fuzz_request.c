@@ -1,0 +1,59 @@
+/* An input is "METHOD target", a line with the content type, and the body. A real service answers
+ * it, never with a 500, and in valid JSON where it says so. */
+#include "../unit/http/sandbox.h"
+#include "base/memory.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { MEMORY_BUDGET = 256 << 20, CHANGES_PER_SANDBOX = 50 };
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static sandbox *box;
+static size_t changes;
+
+static void destroy_sandbox(void) {
+    sandbox_destroy(box);
+}
+
+static void renew_sandbox(void) {
+    if (box == NULL) {
+        memory_set_budget(MEMORY_BUDGET);
+        atexit(destroy_sandbox);
+    } else {
+        destroy_sandbox();
+    }
+    box = sandbox_create();
+    sandbox_fill(box);
+    changes = 0;
+}
+
+static void check_reply(const http_reply *reply) {
+    json_document *document = NULL;
+    if (reply->status == 500 ||
+        (reply->fixed == NULL && strstr(reply->content_type, "json") != NULL &&
+         json_parse(reply->body.data, reply->body.size, NULL, &document, NULL) == RLDA_MALFORMED)) {
+        abort();
+    }
+    json_destroy(document);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    if (box == NULL || changes >= CHANGES_PER_SANDBOX) {
+        renew_sandbox();
+    }
+    char *text = memory_copy(data, size);
+    char *body = text;
+    const char *line = strsep(&body, "\n");
+    const char *content_type = strsep(&body, "\n");
+    sandbox_send(box, line, "Bearer full", content_type, body,
+                 body == NULL ? 0 : size - (size_t)(body - text));
+    check_reply(&box->call.reply);
+    if (box->call.reply.status < 300 && line[0] == 'D') {
+        changes = CHANGES_PER_SANDBOX;
+    }
+    changes += box->call.change.revision != 0 || box->call.change.job != 0;
+    memory_free(text);
+    return 0;
+}
