@@ -52,7 +52,11 @@ static size_t receive(char *bytes, size_t one, size_t size, void *context) {
     exchange *current = context;
     long status = 0;
     curl_easy_getinfo(current->easy, CURLINFO_RESPONSE_CODE, &status);
-    if (current->request->download != NULL && status / 100 == 2) {
+    const char *type = NULL;
+    curl_easy_getinfo(current->easy, CURLINFO_CONTENT_TYPE, &type);
+    if (current->request->download != NULL && status / 100 == 2 && type != NULL &&
+        strcasecmp(type, "application/octet-stream") == 0) {
+        current->reply->downloaded = true;
         return fwrite(bytes, one, size, current->request->download);
     }
     if (current->reply->body == NULL) {

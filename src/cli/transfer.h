@@ -26,7 +26,7 @@ typedef struct {
     const char *body;           /* or NULL */
     FILE *upload;               /* sent from its start, in place of `body` */
     size_t size;                /* of either */
-    FILE *download;             /* takes the body of a successful reply; or NULL */
+    FILE *download;             /* takes a successful reply of plain bytes; or NULL */
     const char *activity;       /* shows progress under this name; or NULL */
 } transfer_request;
 
@@ -34,7 +34,8 @@ typedef struct {
     long status;
     double retry_after; /* seconds, or 0 */
     bool connected;     /* so the server may have seen the request */
-    buffer *body;       /* set by the caller; NULL discards it */
+    bool downloaded;
+    buffer *body; /* set by the caller; NULL discards it */
 } transfer_reply;
 
 /* Create the first one before any other thread starts. */

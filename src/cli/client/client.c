@@ -217,10 +217,11 @@ static rlda_status status_of(long http_status) {
     return RLDA_SYSTEM;
 }
 
-static rlda_status interpret(client *api, const client_request *request, long http_status,
-                             rlda_error *error) {
+static rlda_status interpret(client *api, const client_request *request,
+                             const transfer_reply *outcome, rlda_error *error) {
+    long http_status = outcome->status;
     bool succeeded = http_status / 100 == 2;
-    if (succeeded && (request->raw || request->download != NULL)) {
+    if (succeeded && (request->raw || outcome->downloaded)) {
         return RLDA_OK;
     }
     const json_value *reply = NULL;
@@ -228,7 +229,7 @@ static rlda_status interpret(client *api, const client_request *request, long ht
         json_parse(api->received.data, api->received.size, NULL, &api->document, NULL) == RLDA_OK) {
         reply = json_root(api->document);
     }
-    if (succeeded && json_type_of(reply) == JSON_OBJECT) {
+    if (succeeded && request->download == NULL && json_type_of(reply) == JSON_OBJECT) {
         return RLDA_OK;
     }
     const char *detail = reply_text(reply, "detail");
@@ -271,7 +272,7 @@ static rlda_status attempt(client *api, const client_request *request, transfer_
         return status;
     }
     api->has_answered = true;
-    return interpret(api, request, reply->status, error);
+    return interpret(api, request, reply, error);
 }
 
 /* Whether sending it again can neither do the work twice nor write a download twice. */
@@ -279,7 +280,7 @@ static bool may_repeat(const client_request *request, const transfer_reply *repl
     if (!reply->connected || reply->status == 503 || reply->status == 429) {
         return true;
     }
-    return request->download == NULL && (request->repeatable || request->method == NULL);
+    return !reply->downloaded && (request->repeatable || request->method == NULL);
 }
 
 static void pause_for(double seconds) {
