@@ -12,9 +12,10 @@
 enum {
     DEFAULT_PIXELS = 16384,
     PANEL_IMAGES = 400,
-    PANEL_EACH = 4,      /* a subject's share of the panel, at least */
-    LEAST_REPEATS = 5,   /* images beyond each subject's first, for held-out errors to mean much */
-    LEAST_WHITENED = 10, /* subjects, for their own spread to be worth learning from */
+    PANEL_EACH = 4, /* a subject's share of the panel, at least */
+    LEAST_REPEATS = 5,
+    AMPLE_REPEATS = 20,
+    LEAST_WHITENED = 10,   /* subjects, for their own spread to be worth learning from */
     PIXELS_AFFORDED = 2000 /* the most images, or else pixels, on which pixels train quickly */
 };
 
@@ -160,6 +161,12 @@ static void whiten_by_rule(rlda_parameters *parameters) {
 
 /* ---- On held-out images ---- */
 
+/* A few images beyond each subject's first are evidence only in a collection as small. */
+static bool can_hold_out(const album *images) {
+    size_t repeats = images->count - images->subjects.count;
+    return repeats >= AMPLE_REPEATS || (repeats >= LEAST_REPEATS && 4 * repeats >= images->count);
+}
+
 typedef struct {
     const panel *judges;
     rlda_progress progress;
@@ -226,7 +233,7 @@ rlda_status choice_make(const album *images, const rlda_parameters *parameters,
                         rlda_progress progress, choice *made, rlda_error *error) {
     *made = (choice){.steps.descriptor = RLDA_DESCRIPTOR_GRADIENT, .parameters = *parameters};
     TRY(choose_size(images, parameters, &made->steps, error));
-    bool by_rule = images->count - images->subjects.count < LEAST_REPEATS;
+    bool by_rule = !can_hold_out(images);
     if (by_rule && images->subjects.count >= LEAST_WHITENED) {
         whiten_by_rule(&made->parameters);
     }
