@@ -96,12 +96,12 @@ static void add_edges(const plane *restrict picture, size_t y, strip *restrict s
 static void add_lines(const plane *restrict picture, size_t y, strip *restrict sums) {
     static const struct {
         int right;
-        size_t down;
+        int down;
         float weight; /* over the squared length of the step */
     } ACROSS[DIRECTIONS] = {{1, 0, 1}, {0, 1, 1}, {1, 1, 0.5F}, {-1, 1, 0.5F}};
     for (size_t line = 0; line < DIRECTIONS; line++) {
-        const float *before = &picture->at[y + 1 - ACROSS[line].down][1 - ACROSS[line].right];
-        const float *after = &picture->at[y + 1 + ACROSS[line].down][1 + ACROSS[line].right];
+        const float *before = &picture->at[(int)y + 1 - ACROSS[line].down][1 - ACROSS[line].right];
+        const float *after = &picture->at[(int)y + 1 + ACROSS[line].down][1 + ACROSS[line].right];
         for (size_t x = 0; x < WIDTH; x++) {
             float bend =
                 ACROSS[line].weight * (before[x] + after[x] - 2 * picture->at[y + 1][x + 1]);

@@ -23,7 +23,8 @@ def head_depth() -> Array:
         return np.asarray(np.exp(-((COLUMNS - x) / half_width)**2 - ((ROWS - y) / half_height)**2))
 
     skull = 40 * np.sqrt(np.clip(1 - (COLUMNS / 47)**2 - (ROWS / 85)**2, 0, None))
-    return np.asarray(skull + 11 * bump(0, 10, 6, 12) - 4 * (bump(-17, -6, 9, 6) + bump(17, -6, 9, 6)))
+    sockets = bump(-17, -6, 9, 6) + bump(17, -6, 9, 6)
+    return np.asarray(skull + 11 * bump(0, 10, 6, 12) - 4 * sockets)
 
 
 def warp(picture: Array, random: Random, size: tuple[int, int], zoom: float, slack: float) -> Array:
