@@ -23,7 +23,7 @@ enum {
 static const double CLEARLY_BETTER = 0.97;
 static const double PIXELS_WORTH_TRYING = 0.05; /* the descriptor's held-out error */
 static const double WHITENING_FLOOR = 0.005;    /* of the largest spread between subjects */
-static const double TWIN_SHARE = 0.1;           /* of a squared distance; half is usual */
+static const double TWIN_SHARE = 0.06;          /* of a squared distance; half is usual */
 
 /* The images on which recipes are compared, each subject's side by side. */
 typedef struct {
@@ -126,7 +126,7 @@ static bool any_twins(const lda_samples *plain, const lda_samples *folded, size_
 /* Mirrors, unless two subjects are each other's mirror images, as are the letters b and d. */
 static rlda_status mirror_by_rule(const panel *judges, rlda_progress progress, recipe *steps,
                                   rlda_error *error) {
-    recipe whole = {steps->width, steps->height, steps->descriptor, DESCRIPTOR_COARSE, false};
+    recipe whole = {steps->width, steps->height, steps->descriptor, DESCRIPTOR_FINE, false};
     recipe half = whole;
     half.mirrored = true;
     lda_samples *plain = NULL;

@@ -21,6 +21,11 @@ static rlda_status fit_as_before(album *images, const rlda_fit_options *options,
     lda_fit_request request = {.options = *options, .images = true};
     request.options.parameters = with_recipe(&options->parameters, steps);
     request.options.progress = STAGE(options->progress, DESCRIBED, 1);
+    if (options->parameters.method == RLDA_METHOD_AUTO) { /* a rule may have set these */
+        const rlda_parameters *before = &rlda_model_describe(options->previous)->chosen.parameters;
+        request.options.parameters.eigen_threshold = before->eigen_threshold;
+        request.options.parameters.eigen_replacement = before->eigen_replacement;
+    }
     return lda_fit(images->described, &request, model, error);
 }
 

@@ -158,15 +158,16 @@ static void samples_and_probes_get_the_same_features_under_any_model(void **stat
 }
 
 static void a_few_more_images_keep_the_earlier_recipe(void **state) {
-    scenes_add(*state, 1, 60, 1);
+    scenes_add(*state, 1, 500, 1);
     rlda_fit_options options = defaults();
     rlda_model *earlier = fit(*state, options);
-    scenes_add(*state, -1, -1, 1);
-    assert_false(chosen(*state, options).mirrored);
+    scenes_add(*state, 501, 510, 4); /* enough to end the rule, if it were chosen afresh */
     options.previous = earlier;
     rlda_trial kept = chosen(*state, options);
     assert_true(kept.mirrored);
-    assert_int_equal(kept.parameters.metric, RLDA_METRIC_COSINE);
+    assert_int_equal(kept.parameters.method, RLDA_METHOD_DIRECT);
+    assert_true(kept.parameters.eigen_threshold ==
+                rlda_model_describe(earlier)->chosen.parameters.eigen_threshold);
     rlda_model_destroy(earlier);
 }
 
