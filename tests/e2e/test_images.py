@@ -89,7 +89,7 @@ def test_one_collection_takes_every_size_and_kind(collection):
     collection.enrol(square.samples([1, 2]) + samples + FACES.samples([3]), wait=True)
 
     parameters = active_model(collection)["parameters"]
-    assert (parameters["width"], parameters["height"]) == (120, 150)
+    assert (parameters["width"], parameters["height"]) == (114, 143)  # at most 16,384 pixels
     upright = np.asarray(FACES.picture(0, 0), dtype=float)
     for index, name in enumerate(files):
         kept = stored(collection, f"v{index}")
