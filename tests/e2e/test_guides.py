@@ -1,0 +1,120 @@
+"""Runs the code blocks of the guides, in order and as they are printed.
+
+A `text` block is what the block before it prints.
+"""
+
+import contextlib
+import io
+import os
+import re
+import shutil
+import subprocess
+
+import numpy as np
+import pytest
+
+from harness import ROOT, binary
+from harness.data import Faces
+from harness.program import environment
+
+pytestmark = pytest.mark.guide
+
+
+class Reader:
+    """Follows a guide in one directory. Python and Octave keep their variables between blocks."""
+
+    def __init__(self, directory, daemon):
+        self.directory = directory
+        path = f"{binary().parent}:{os.environ['PATH']}"
+        self.environment = environment({"RLDA_URL": daemon.url, "PATH": path})
+        self.variables = {}
+
+    def run(self, *command):
+        done = subprocess.run(command, cwd=self.directory, env=self.environment, timeout=120,
+                              capture_output=True, text=True)
+        assert done.returncode == 0, f"{command}:\n{done.stdout}{done.stderr}"
+        return done.stdout
+
+    def sh(self, code):
+        return self.run("bash", "-euo", "pipefail", "-c", code)
+
+    def python(self, code):
+        with contextlib.redirect_stdout(io.StringIO()) as printed:
+            exec(code, self.variables)
+        return printed.getvalue()
+
+    def matlab(self, code):
+        function = re.match(r"function .*= (\w+)\(", code)
+        if function:
+            (self.directory / f"{function[1]}.m").write_text(code)
+            return ""
+        state = "if exist('state', 'file'), load('state'); end\n"
+        return self.run("octave", "--no-gui", "--norc", "--no-history", "--quiet", "--eval",
+                        f"{state}{code}\nsave('-binary', 'state');")
+
+    def follow(self, page):
+        """Returns what each block printed."""
+        printed = []
+        text = (ROOT / "docs" / page).read_text()
+        for language, code in re.findall(r"^```(\w+)\n(.*?)^```$", text, re.M | re.S):
+            if language == "text":
+                assert printed[-1] == code
+            else:
+                printed.append(getattr(self, language)(code))
+        return printed
+
+
+@pytest.fixture
+def reader(tmp_path, daemon, monkeypatch):
+    follower = Reader(tmp_path, daemon)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(os, "environ", follower.environment)
+    return follower
+
+
+def test_a_folder_of_faces(reader, tmp_path, api):
+    faces = Faces()
+    names = ["ada", "grace", *(f"person-{number}" for number in range(10))]
+    pictures = {f"photos/{name}/{take}.jpg": (subject, take)
+                for subject, name in enumerate(names) for take in range(5)}
+    pictures.update({f"new-hire/{take}.jpg": (50, take) for take in range(3)})
+    pictures.update({"visitor.jpg": (0, 9), "stranger.jpg": (99, 0)})
+    for path, picture in pictures.items():
+        (tmp_path / path).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / path).write_bytes(faces.file(*picture, "JPEG"))
+
+    printed = reader.follow("guide-faces.md")
+
+    assert "visitor.jpg\tmatch\tada\t" in printed[0] and "stranger.jpg\tunknown\t-\t" in printed[0]
+    assert "open the door" in printed[1]
+    assert (tmp_path / "report" / "open_set.svg").exists()
+    assert "visitor.jpg\tmatch\tada\t" in printed[-1]
+    members = {subject["subject"] for subject in api.collection("faces").list_all("subjects")}
+    assert members == {*names, "Hedy Lamarr"} - {"grace"}
+
+
+def test_embeddings_from_python(reader, api):
+    reader.follow("guide-python.md")
+    assert api.collection("speakers").get("")["subjects"] == 101
+
+
+needs_octave = pytest.mark.skipif(not shutil.which("octave"), reason="Octave is not installed")
+
+
+@needs_octave
+def test_moving_from_matlab(reader, tmp_path):
+    answers = [line.split("\t") for line in reader.follow("guide-matlab.md")[-1].splitlines()[-30:]]
+    assert [answer[4] for answer in answers] == [str(1 + row // 5) for row in range(30)]
+    assert np.loadtxt(tmp_path / "W.csv", delimiter=",").shape[1] == 40
+
+
+@needs_octave
+def test_the_wrapper_replaces_the_original_function(reader, shared_dir):
+    page = (ROOT / "docs" / "guide-matlab.md").read_text()
+    reader.matlab(re.search(r"```matlab\n(function.*?)```", page, re.S)[1])
+    printed = reader.matlab(f"""
+        addpath('{shared_dir}/reference'); randn('state', 1);
+        counts = [2 3 5 4 7 3 3]; X = randn(25, sum(counts));
+        ours = rlda_fit(X, counts); theirs = F_JDLDAPro(X, counts);
+        fprintf('%g', norm(ours' * ours - theirs' * theirs) / norm(theirs' * theirs));""")
+    assert float(printed.split()[-1]) < 1e-9
