@@ -1,5 +1,6 @@
 #include "base/memory.h"
 
+#include "base/machine.h"
 #include "rlda/rlda.h"
 
 #include <malloc.h>
@@ -8,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { CACHE_LINE = 64, SMALLEST_CAPACITY = 8 };
+enum { CACHE_LINE = 64, SMALLEST_CAPACITY = 8, SMALLEST_MAPPED_BLOCK = 4 << 20 };
 
 static atomic_size_t budget = PTRDIFF_MAX / 2;
 static atomic_size_t used;
@@ -126,7 +127,12 @@ bool memory_grow(void *array, size_t *capacity, size_t needed, size_t size) {
     return true;
 }
 
+/* Left to itself, malloc keeps up to 64 MiB of freed memory in each of eight arenas a core of the
+ * host, which the budget cannot see. */
 void memory_set_budget(size_t bytes) {
+    mallopt(M_ARENA_MAX, 2 * (int)machine_cores());
+    mallopt(M_MMAP_THRESHOLD, SMALLEST_MAPPED_BLOCK);
+    mallopt(M_TRIM_THRESHOLD, 2 * SMALLEST_MAPPED_BLOCK);
     atomic_store(&budget, bytes);
 }
 

@@ -1,9 +1,10 @@
 /* The tree is cJSON's. A stand-in for a lifted value (json_scan.h) is a number node, whose
- * valuestring is made to point to that value, as a reference that cJSON does not free. */
+ * valuestring is made to point to that value. The nodes live in the document's region. */
 #include "format/json.h"
 
 #include "base/memory.h"
 #include "format/json_scan.h"
+#include "format/region.h"
 
 #include <cJSON.h>
 #include <math.h>
@@ -16,20 +17,26 @@ enum { DEFAULT_DEPTH = 64, FEW_MEMBERS = 8 };
 
 struct json_document {
     json_scan scan;
+    region nodes;
+    bool out_of_memory; /* which cJSON reports as bad syntax */
     cJSON *root;
 };
 
-/* cJSON reports a failed allocation as bad syntax. */
-static _Thread_local bool ran_out_of_memory;
+/* cJSON's hooks take no context. */
+static _Thread_local json_document *being_built;
 
 static void *allocate_for_cjson(size_t size) {
-    void *block = memory_allocate(size, 1);
-    ran_out_of_memory |= block == NULL;
+    void *block = region_allocate(&being_built->nodes, size, 1);
+    being_built->out_of_memory |= block == NULL;
     return block;
 }
 
+static void leave_to_region(void *block) {
+    (void)block;
+}
+
 static void install_allocator(void) {
-    cJSON_Hooks hooks = {allocate_for_cjson, memory_free};
+    cJSON_Hooks hooks = {allocate_for_cjson, leave_to_region};
     cJSON_InitHooks(&hooks);
 }
 
@@ -93,7 +100,6 @@ static rlda_status finish_node(json_scan *scan, cJSON *node, rlda_error *error) 
     if (cJSON_IsNumber(node)) {
         json_lifted *lifted = &scan->lifted[(size_t)node->valuedouble];
         node->valuestring = (char *)lifted;
-        node->type |= cJSON_IsReference;
         return check_finite(lifted, error);
     }
     size_t count = 0;
@@ -117,11 +123,11 @@ static rlda_status build_tree(json_document *document, rlda_error *error) {
     pthread_once(&once, install_allocator);
     json_scan *scan = &document->scan;
     const char *stop = scan->outline.data;
-    ran_out_of_memory = false;
+    being_built = document;
     document->root =
         cJSON_ParseWithLengthOpts(scan->outline.data, scan->outline.size + 1, &stop, true);
     if (document->root == NULL) {
-        return ran_out_of_memory
+        return document->out_of_memory
                    ? error_no_memory(error)
                    : json_scan_blame(scan, (size_t)(stop - scan->outline.data), error);
     }
@@ -159,7 +165,7 @@ rlda_status json_parse(const char *text, size_t size, const json_limits *limits,
 
 void json_destroy(json_document *document) {
     if (document != NULL) {
-        cJSON_Delete(document->root);
+        region_free(&document->nodes);
         json_scan_free(&document->scan);
         memory_free(document);
     }
@@ -173,7 +179,7 @@ json_type json_type_of(const json_value *value) {
     if (value == NULL) {
         return JSON_ABSENT;
     }
-    switch (node_of(value)->type & ~cJSON_IsReference) {
+    switch (node_of(value)->type) {
     case cJSON_Number:
         return lifted_of(value)->type;
     case cJSON_String:

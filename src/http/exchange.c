@@ -1,26 +1,9 @@
 #include "http/exchange.h"
 
-#include "base/memory.h"
-
 #include <unistd.h>
 
-void *exchange_keep(exchange *call, void *block) {
-    if (block == NULL || !memory_grow(&call->blocks, &call->block_capacity, call->block_count + 1,
-                                      sizeof *call->blocks)) {
-        memory_free(block);
-        return NULL;
-    }
-    call->blocks[call->block_count++] = block;
-    return block;
-}
-
 void exchange_release_request(exchange *call) {
-    while (call->block_count > 0) {
-        memory_free(call->blocks[--call->block_count]);
-    }
-    memory_free(call->blocks);
-    call->blocks = NULL;
-    call->block_capacity = 0;
+    region_free(&call->scratch);
     json_destroy(call->document);
     call->document = NULL;
     buffer_free(&call->body);

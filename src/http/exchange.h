@@ -4,6 +4,7 @@
 
 #include "base/buffer.h"
 #include "format/json.h"
+#include "format/region.h"
 #include "http/access.h"
 #include "service/jobs.h"
 
@@ -77,18 +78,12 @@ typedef struct {
     int spool; /* takes the place of `body` for a restore; else -1 */
     bool raw;  /* the body is an image or a .npy file */
     json_document *document;
-    void **blocks;
-    size_t block_count;
-    size_t block_capacity;
+    region scratch; /* for all else that is made of the body */
 
     rlda_error error; /* its status is RLDA_OK until the request is refused */
     http_reply reply;
     change_record change;
 } exchange;
-
-/* Frees a block from memory.h with the request, or at once if that cannot be arranged. Returns the
- * block, or NULL. */
-void *exchange_keep(exchange *call, void *block);
 
 /* Frees the body and all that was made of it. */
 void exchange_release_request(exchange *call);

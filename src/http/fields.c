@@ -1,6 +1,5 @@
 #include "http/fields.h"
 
-#include "base/memory.h"
 #include "format/number.h"
 #include "service/names.h"
 
@@ -225,7 +224,7 @@ static rlda_status normalise(field given, char label[LABEL_SIZE], rlda_error *er
 
 static rlda_status keep_text(exchange *call, const char *text, const char **kept,
                              rlda_error *error) {
-    *kept = exchange_keep(call, memory_copy_text(text));
+    *kept = region_copy(&call->scratch, text, strlen(text) + 1);
     return *kept == NULL ? error_no_memory(error) : RLDA_OK;
 }
 
@@ -262,7 +261,7 @@ static rlda_status add_tag(field tag, size_t index, char *joined, rlda_error *er
 }
 
 static rlda_status join_url_tags(exchange *call, field given, char *joined, rlda_error *error) {
-    char *rest = exchange_keep(call, memory_copy_text(given.url_text));
+    char *rest = region_copy(&call->scratch, given.url_text, strlen(given.url_text) + 1);
     if (rest == NULL) {
         return error_no_memory(error);
     }
@@ -276,7 +275,8 @@ rlda_status field_tags(exchange *call, field given, const char **tags, rlda_erro
     if (!field_given(given)) {
         return RLDA_OK;
     }
-    char joined[MOST_TAGS * LABEL_SIZE + 2] = "\n";
+    char joined[MOST_TAGS * LABEL_SIZE + 2];
+    stpcpy(joined, "\n");
     size_t count = 0;
     TRY(given.url_text != NULL ? join_url_tags(call, given, joined, error)
                                : field_array(given, &count, error));

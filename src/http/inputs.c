@@ -18,8 +18,7 @@ input_quota inputs_probe_quota(const exchange *call) {
 
 static rlda_status allocate_list(exchange *call, size_t count, bool batch, input_list *list,
                                  rlda_error *error) {
-    *list =
-        (input_list){exchange_keep(call, memory_zeroed(count, sizeof(rlda_input))), count, batch};
+    *list = (input_list){region_allocate(&call->scratch, count, sizeof(rlda_input)), count, batch};
     return list->inputs == NULL ? error_no_memory(error) : RLDA_OK;
 }
 
@@ -56,7 +55,7 @@ static rlda_status decode_vector(exchange *call, const json_value *value, const 
                                  size_t *count, rlda_error *error) {
     size_t size = 0;
     const char *text = json_bytes(value, &size);
-    void *bytes = exchange_keep(call, memory_allocate(base64_decoded_room(size), 1));
+    void *bytes = region_allocate(&call->scratch, base64_decoded_room(size), 1);
     if (bytes == NULL) {
         return error_no_memory(error);
     }
@@ -92,9 +91,17 @@ static rlda_status read_vector(exchange *call, const json_value *value, rlda_inp
 
 static rlda_status decode_image(exchange *call, const void *file, size_t size, rlda_input *image,
                                 rlda_error *error) {
-    TRY(field_blame(rlda_image_decode(file, size, call->api->limits.max_image_pixels, image, error),
-                    "image: ", error));
-    return exchange_keep(call, (void *)image->data) == NULL ? error_no_memory(error) : RLDA_OK;
+    rlda_input decoded;
+    rlda_status status =
+        rlda_image_decode(file, size, call->api->limits.max_image_pixels, &decoded, error);
+    if (status == RLDA_TOO_LARGE) {
+        error_fill(error, status, error->code, "%s, or raise --max-image-pixels", error->message);
+    }
+    TRY(field_blame(status, "image: ", error));
+    *image = decoded;
+    image->data = region_copy(&call->scratch, decoded.data, rlda_input_size(&decoded));
+    rlda_image_free(&decoded);
+    return image->data == NULL ? error_no_memory(error) : RLDA_OK;
 }
 
 static rlda_status read_image(exchange *call, field given, rlda_input *image, rlda_error *error) {
@@ -171,7 +178,7 @@ static rlda_status read_npy(exchange *call, input_quota quota, input_list *list,
     rlda_input row = {array.encoding, (uint32_t)array.columns, 1, npy_rows_in_place(&array)};
     size_t row_size = rlda_input_size(&row);
     if (row.data == NULL) {
-        void *copy = exchange_keep(call, memory_allocate(array.rows, row_size));
+        void *copy = region_allocate(&call->scratch, array.rows, row_size);
         if (copy == NULL) {
             return error_no_memory(error);
         }

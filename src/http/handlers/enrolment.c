@@ -1,4 +1,3 @@
-#include "base/memory.h"
 #include "http/handlers.h"
 #include "http/handlers/subjects.h"
 #include "http/inputs.h"
@@ -50,7 +49,7 @@ static rlda_status read_samples(exchange *call, enrolment *batch, rlda_error *er
     TRY(call->raw
             ? inputs_read_raw(call, quota, &list, error)
             : inputs_read_list(call, quota, "subject, vector, image, id, repeat", &list, error));
-    enrolment_sample *samples = exchange_keep(call, memory_allocate(list.count, sizeof *samples));
+    enrolment_sample *samples = region_allocate(&call->scratch, list.count, sizeof *samples);
     if (samples == NULL) {
         return error_no_memory(error);
     }
@@ -65,6 +64,7 @@ static rlda_status read_samples(exchange *call, enrolment *batch, rlda_error *er
 
 static rlda_status read_subject(exchange *call, const json_value *member, subject_fields *fields,
                                 rlda_error *error) {
+    *fields = (subject_fields){0};
     TRY(field_label(call, field_of_text("subjects has a name that", json_key(member)),
                     &fields->label, error));
     rlda_status status = field_object(field_of_value("", member), "role, tags, metadata", error);
@@ -83,7 +83,7 @@ static rlda_status read_subjects(exchange *call, enrolment *batch, rlda_error *e
         return field_refuse_type(given, "an object", error);
     }
     subject_fields *subjects =
-        exchange_keep(call, memory_zeroed(json_count(given.value), sizeof *subjects));
+        region_allocate(&call->scratch, json_count(given.value), sizeof *subjects);
     if (subjects == NULL) {
         return error_no_memory(error);
     }

@@ -1,4 +1,3 @@
-#include "base/memory.h"
 #include "http/handlers/evaluation.h"
 #include "http/inputs.h"
 #include "http/parameters.h"
@@ -76,7 +75,7 @@ static rlda_status read_probes(exchange *call, enrolment_sample **probes, size_t
     }
     input_list list;
     TRY(inputs_read_list(call, inputs_probe_quota(call), "vector, image, subject", &list, error));
-    *probes = exchange_keep(call, memory_zeroed(list.count, sizeof **probes));
+    *probes = region_allocate(&call->scratch, list.count, sizeof **probes);
     if (*probes == NULL) {
         return error_no_memory(error);
     }
@@ -84,7 +83,7 @@ static rlda_status read_probes(exchange *call, enrolment_sample **probes, size_t
     const json_value *item = json_first(given.value);
     for (size_t i = 0; i < list.count; i++, item = json_next(item)) {
         enrolment_sample *probe = *probes + i;
-        probe->input = list.inputs[i];
+        *probe = (enrolment_sample){.input = list.inputs[i]};
         field subject = field_of(item, "subject");
         if (field_has_value(subject)) {
             TRY(field_blame_item(field_label(call, subject, &probe->subject, error), "probes", i,

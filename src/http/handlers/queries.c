@@ -1,6 +1,5 @@
 #include "service/queries.h"
 
-#include "base/memory.h"
 #include "http/handlers.h"
 #include "http/inputs.h"
 #include "http/metrics.h"
@@ -111,8 +110,7 @@ static rlda_status read_probes(exchange *call, query_kind kind, input_list *list
 }
 
 static rlda_status read_claims(exchange *call, service_query *query, rlda_error *error) {
-    const char **subjects =
-        exchange_keep(call, memory_zeroed(query->probe_count, sizeof *subjects));
+    const char **subjects = region_allocate(&call->scratch, query->probe_count, sizeof *subjects);
     if (subjects == NULL) {
         return error_no_memory(error);
     }
