@@ -93,6 +93,7 @@ rlda_status inputs_open(inputs *files, const invocation *call, const char *const
         .subjects_optional = files->api != NULL,
         .subject = option_text(call, "subject"),
         .labels = option_text(call, option_given(call, "utt2spk") ? "utt2spk" : "labels"),
+        .labels_by_utterance = option_given(call, "utt2spk"),
         .subject_column = option_text(call, "subject-column"),
         .id_column = option_text(call, "id-column"),
         .ignored_columns = option_text(call, "ignore-columns"),

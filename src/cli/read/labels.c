@@ -95,26 +95,48 @@ static rlda_status add_json(labels *list, const json_value *array, rlda_error *e
 
 typedef struct {
     labels *list;
-    bool indexed; /* as pandas and R write a column: ",label", then "0,ada" */
+    size_t column;
+    bool has_header; /* it is a table, whose first row is still to come */
 } line_reader;
 
 static rlda_status add_line(void *context, const row *cells, rlda_error *error) {
-    const line_reader *lines = context;
-    if (lines->indexed && cells->line == 1) {
+    line_reader *lines = context;
+    if (lines->has_header) {
+        lines->has_header = false;
         return RLDA_OK;
     }
-    size_t size = row_cell_size(cells, lines->indexed);
+    size_t size = row_cell_size(cells, lines->column);
     char room[NUMBER_TEXT_SIZE];
-    const char *text = cell_label(row_cell(cells, lines->indexed), &size, room);
+    const char *text = cell_label(row_cell(cells, lines->column), &size, room);
     return add(lines->list, text, size, error);
 }
 
+/* A table has a header such as "file,label", or the ",0" of pandas and R. */
+static rlda_status find_column(void *context, const row *header, rlda_error *error) {
+    (void)error;
+    line_reader *lines = context;
+    size_t best = 0;
+    lines->column = 1;
+    for (size_t column = 0; column < header->count; column++) {
+        size_t rank = cell_subject_rank(row_cell(header, column));
+        lines->column = rank > best ? column : lines->column;
+        best = rank > best ? rank : best;
+    }
+    lines->has_header = header->count > 1 && (best > 0 || row_cell_size(header, 0) == 0);
+    return RLDA_CANCELLED;
+}
+
 static rlda_status add_lines(labels *list, FILE *text, rlda_error *error) {
-    char start[4];
-    stream_peek(text, start, sizeof start);
-    line_reader lines = {list, start[0] == ',' || strcmp(start, "\"\",") == 0};
-    TRY(rows_read(text, lines.indexed ? ',' : WHOLE_LINES, add_line, &lines, error));
-    if (list->count > 0 && !lines.indexed && cell_subject_rank(list->text.data) > 0) {
+    line_reader lines = {.list = list};
+    for (const char *delimiter = ",;\t"; *delimiter != '\0'; delimiter++) {
+        TRY(rows_read(text, *delimiter, find_column, &lines, error));
+        if (lines.has_header) {
+            return rows_read(text, *delimiter, add_line, &lines, error);
+        }
+    }
+    lines.column = 0;
+    TRY(rows_read(text, WHOLE_LINES, add_line, &lines, error));
+    if (list->count > 0 && cell_subject_rank(list->text.data) > 0) {
         list->may_have_header = true;
         for (const char *label = list->text.data; (label = labels_next(list, label)) != NULL;) {
             list->may_have_header &= strcmp(label, list->text.data) != 0;

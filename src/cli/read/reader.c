@@ -113,6 +113,10 @@ rlda_status reading_emit(reading *file, text_span subject, text_span id, rlda_in
                          rlda_error *error) {
     reader *source = file->owner;
     const char *stated = file->subject;
+    if (file->given != NULL && file->options->labels_by_utterance) {
+        return bad_file(error, "--utt2spk is for Kaldi vectors, which name their utterances; give "
+                               "one label for each sample with --labels");
+    }
     if (file->given != NULL) {
         stated = source->unlabelled > 0 ? NULL : labels_next(file->given, source->last_label);
         if (stated == NULL) {

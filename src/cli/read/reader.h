@@ -28,6 +28,7 @@ typedef struct {
     bool subjects_optional;
     const char *subject;        /* of every sample */
     const char *labels;         /* the path of a labels or utt2spk file */
+    bool labels_by_utterance;   /* it is known to be utt2spk */
     const char *subject_column; /* columns are named, or numbered from 1 */
     const char *id_column;
     const char *ignored_columns; /* between commas */

@@ -3,24 +3,10 @@
 #include "base/memory.h"
 #include "cli/read/cells.h"
 #include "cli/read/table_order.h"
+#include "cli/read/table_survey.h"
 
-#include <ctype.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-/* What a column's cells are like, in the head's rows of data. */
-typedef struct {
-    size_t filled;
-    size_t numeric;
-    size_t prose;
-    bool whole;       /* only integers */
-    bool zero_padded; /* as in "007" */
-    bool counts_up;   /* by one, from 0 or 1 */
-    bool repeats;
-    bool varies;
-    bool grouped; /* equal cells are next to each other */
-} survey;
 
 typedef struct {
     const reading *file;
@@ -34,48 +20,6 @@ const char *table_column_title(const table_head *head, size_t column,
     snprintf(title, COLUMN_TITLE_SIZE, *name != '\0' ? "column %zu (\"%.80s\")" : "column %zu",
              column + 1, name);
     return title;
-}
-
-static survey survey_kinds(const table_head *head, size_t column) {
-    survey seen = {0};
-    for (size_t i = head->first_data; i < head->count; i++) {
-        const char *text = row_cell(&head->rows[i], column);
-        bool numeric = cell_is_numeric(text);
-        seen.filled += *text != '\0';
-        seen.numeric += numeric;
-        seen.prose += !numeric && cell_is_prose(text);
-    }
-    return seen;
-}
-
-/* Costs the square of the rows, so it is only for the few columns that could be labels. */
-static survey survey_values(const table_head *head, size_t column) {
-    survey seen = survey_kinds(head, column);
-    seen.whole = seen.counts_up = seen.grouped = true;
-    double start = 0;
-    for (size_t i = head->first_data; i < head->count; i++) {
-        const char *text = row_cell(&head->rows[i], column);
-        cell_number number = {.value = NAN};
-        seen.whole &=
-            cell_parse(text, strlen(text), 0, &number) && number.value == floor(number.value);
-        seen.zero_padded |= text[0] == '0' && isdigit((unsigned char)text[1]);
-        start = i == head->first_data ? number.value : start;
-        seen.counts_up &=
-            (start == 0 || start == 1) && number.value == start + (double)(i - head->first_data);
-        size_t earlier = i;
-        while (earlier > head->first_data &&
-               strcmp(text, row_cell(&head->rows[earlier - 1], column)) != 0) {
-            earlier--;
-        }
-        seen.repeats |= earlier > head->first_data;
-        seen.varies |= earlier < i;
-        seen.grouped &= earlier == head->first_data || earlier == i;
-    }
-    return seen;
-}
-
-static bool is_text(survey seen) {
-    return seen.filled > 0 && seen.numeric * 2 <= seen.filled;
 }
 
 static rlda_status find_named(const assignment *work, const char *flag, const char *name,
@@ -130,11 +74,7 @@ static rlda_status apply_options(const assignment *work, rlda_error *error) {
 static bool is_index(const table_head *head, size_t column) {
     const char *name = table_head_name(head, column);
     if (head->header == NULL) {
-        /* pandas without a header: 0, 1, 2 and so on, in a table that has its labels elsewhere. */
-        return column == 0 && head->width > 2 && head->count - head->first_data > 2 &&
-               strcmp(row_cell(&head->rows[head->first_data], 0), "0") == 0 &&
-               survey_values(head, 0).counts_up && !survey_values(head, 1).counts_up &&
-               (is_text(survey_kinds(head, 1)) || is_text(survey_kinds(head, head->width - 1)));
+        return false;
     }
     if (*name == '\0') {
         return column == 0 || survey_values(head, column).counts_up;
@@ -188,7 +128,8 @@ static size_t best_named(const assignment *work, size_t *rank) {
 static size_t find_text(const assignment *work, column_role role, size_t found[2]) {
     size_t count = 0;
     for (size_t column = 0; column < work->head->width && count < 2; column++) {
-        if (work->columns->roles[column] == role && is_text(survey_kinds(work->head, column))) {
+        if (work->columns->roles[column] == role &&
+            survey_is_text(survey_kinds(work->head, column))) {
             found[count++] = column;
         }
     }
@@ -240,6 +181,26 @@ static rlda_status guess_numeric_subject(const assignment *work, rlda_error *err
     return RLDA_OK;
 }
 
+static rlda_status two_could_be_subject(const assignment *work, size_t one, size_t other,
+                                        rlda_error *error) {
+    char titles[2][COLUMN_TITLE_SIZE];
+    return bad_file(error, "the subject could be in %s or %s; choose with --subject-column",
+                    table_column_title(work->head, one, titles[0]),
+                    table_column_title(work->head, other, titles[1]));
+}
+
+/* A column "id" that never repeats may only number the rows, with the subjects in the last one. */
+static rlda_status take_named_subject(const assignment *work, size_t named, size_t rank,
+                                      rlda_error *error) {
+    size_t last = work->columns->features[list_features(work) - 1];
+    if (rank == 1 && last != named && reading_needs_subjects(work->file) &&
+        !survey_values(work->head, named).repeats && label_evidence(work->head, last) > 0) {
+        return two_could_be_subject(work, named, last, error);
+    }
+    take_subject(work, named);
+    return RLDA_OK;
+}
+
 static rlda_status choose_subject(const assignment *work, rlda_error *error) {
     size_t rank = 0;
     size_t named = best_named(work, &rank);
@@ -247,13 +208,12 @@ static rlda_status choose_subject(const assignment *work, rlda_error *error) {
     size_t text_count = find_text(work, COLUMN_FEATURE, text);
     /* "id" ranks lowest: beside another column of text, it more often numbers the samples. */
     if (rank > 1 || (rank == 1 && (text_count == 0 || text[0] == named) && text_count < 2)) {
-        take_subject(work, named);
-    } else if (text_count == 2 && reading_needs_subjects(work->file)) {
-        char titles[2][COLUMN_TITLE_SIZE];
-        return bad_file(error, "the subject could be in %s or %s; choose with --subject-column",
-                        table_column_title(work->head, text[0], titles[0]),
-                        table_column_title(work->head, text[1], titles[1]));
-    } else if (text_count == 1 || (text_count == 0 && find_text(work, COLUMN_INDEX, text) > 0)) {
+        return take_named_subject(work, named, rank, error);
+    }
+    if (text_count == 2 && reading_needs_subjects(work->file)) {
+        return two_could_be_subject(work, text[0], text[1], error);
+    }
+    if (text_count == 1 || (text_count == 0 && find_text(work, COLUMN_INDEX, text) > 0)) {
         take_subject(work, text[0]);
     } else if (text_count == 0) {
         return guess_numeric_subject(work, error);
@@ -278,6 +238,20 @@ static void pass_over_others(const assignment *work) {
     }
 }
 
+/* pandas and R number the rows also when they write no header. In a small table of whole numbers,
+ * a feature can count up by chance. */
+static void pass_over_row_numbers(const assignment *work) {
+    enum { FEWEST_ROWS = 3, BEYOND_CHANCE = 8 };
+    const table_head *head = work->head;
+    size_t rows = head->count - head->first_data;
+    if (head->header == NULL && work->columns->roles[0] == COLUMN_FEATURE && rows >= FEWEST_ROWS &&
+        list_features(work) > 1 && survey_values(head, 0).counts_up &&
+        (rows >= BEYOND_CHANCE || !survey_values(head, work->columns->features[1]).whole)) {
+        work->columns->roles[0] = COLUMN_INDEX;
+        reading_note(work->file, "passing over column 1, which numbers the rows");
+    }
+}
+
 rlda_status table_columns_assign(const reading *file, const table_head *head,
                                  table_columns *columns, rlda_error *error) {
     *columns = (table_columns){.roles = memory_zeroed(head->width, sizeof *columns->roles),
@@ -294,6 +268,7 @@ rlda_status table_columns_assign(const reading *file, const table_head *head,
         TRY(choose_subject(&work, error));
     }
     pass_over_others(&work);
+    pass_over_row_numbers(&work);
     if (list_features(&work) == 0) {
         return bad_file(error, "it has no column of features; a table holds one sample a row, "
                                "with one number a cell");

@@ -2,6 +2,7 @@
 
 #include "cli/read/cells.h"
 
+#include <math.h>
 #include <string.h>
 
 enum { TRIAL_ROWS = 32, FEWEST_ROWS = 8, HEAD_BYTES = 1 << 20 };
@@ -126,6 +127,29 @@ static bool has_fractions(const row *cells) {
     return false;
 }
 
+/* Whether its numbers only rise or only fall, as wavelengths and years do. */
+static bool is_monotonic(const row *cells) {
+    bool rises = false;
+    bool falls = false;
+    double last = NAN;
+    for (size_t column = 0; column < cells->count; column++) {
+        cell_number number;
+        if (cell_parse(row_cell(cells, column), row_cell_size(cells, column), 0, &number)) {
+            rises |= number.value >= last;
+            falls |= number.value <= last;
+            last = number.value;
+        }
+    }
+    return !(rises && falls);
+}
+
+static rlda_status header_in_doubt(const row *cells, rlda_error *error) {
+    return bad_file(
+        error,
+        "line %zu could be column names or a sample; say which with --header yes or --header no",
+        cells->line);
+}
+
 static bool names_subject(const reading *file, const table_head *head, size_t index) {
     const char *given = file->options->subject_column;
     const row *cells = &head->rows[index];
@@ -145,19 +169,19 @@ static rlda_status judge_numeric_row(const reading *file, const table_head *head
                                      bool *is_header, rlda_error *error) {
     const row *cells = &head->rows[index];
     *is_header = names_subject(file, head, index);
+    size_t numbers = count_numeric(cells);
+    if (*is_header && numbers + 1 == count_filled(cells) && !is_monotonic(cells)) {
+        return header_in_doubt(cells, error);
+    }
     if (*is_header || !counts_from_zero(cells)) {
         return RLDA_OK;
     }
-    size_t numbers = count_numeric(cells);
     bool unlike_data =
         index + 1 < head->count &&
         (has_fractions(&head->rows[index + 1]) || count_numeric(&head->rows[index + 1]) != numbers);
     *is_header = row_cell_size(cells, 0) == 0 || (numbers > 3 && unlike_data);
     if (!*is_header && (numbers > 3 || (numbers == cells->count && numbers > 1 && unlike_data))) {
-        return bad_file(error,
-                        "line %zu counts up from 0, and could be column names or a sample; say "
-                        "which with --header yes or --header no",
-                        cells->line);
+        return header_in_doubt(cells, error);
     }
     return RLDA_OK;
 }

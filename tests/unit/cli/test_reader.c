@@ -114,6 +114,13 @@ static void test_subjects_in_tables(void **state) {
         {"subject,a\n007,1\n7,2\n1e3,3\n", "007 1;7 2;1e3 3;", {0}},
         {"1,0.5\n1,1.5\n2,2.5\n", "1 0.5;1 1.5;2 2.5;", {0}},
         {"  5.0000000e-01  3.0000000e+00\n  1.5000000e+00  3.0000000e+00\n", "3 0.5;3 1.5;", {0}},
+        {"0,0.5,7\n1,1.5,7\n2,2.5,8\n", "7 0.5;7 1.5;8 2.5;", {0}},
+        {"\"1\",\"a\",0.5\n\"2\",\"b\",1.5\n\"3\",\"c\",2\n", "a 0.5;b 1.5;c 2;", {0}},
+        {"1,2,a\n2,4,b\n3,6,c\n", "a 1 2;b 2 4;c 3 6;", {0}},
+        {"id,a,y\n1,0.5,7\n2,1.5,7\n", "!could be in column 1", {0}},
+        {"id,a,y\n1,0.5,7\n1,1.5,7\n", "1 0.5 7;1 1.5 7;", {0}},
+        {"class,400,400.5,401\nada,3,1,2\n", "ada 3 1 2;", {0}},
+        {"user,0.5,0.1,0.7\nadmin,3,1,2\n", "!--header", {0}},
         {"1,5\n2,7\n", "!cannot tell which column", {0}},
         {"1,5\n2,7\n", "5 1;7 2;", {.subject_column = "2"}},
         {"x,y,a\nada,red,1\n", "!could be in column 1", {0}},
@@ -212,19 +219,23 @@ static void write_pair_as_npy(void) {
 
 static void test_labels(void **state) {
     (void)state;
-    static const char *const cases[][2] = {{"ada\nbob\n", PAIR},
-                                           {"\xef\xbb\xbflabel\r\nada\r\nbob", PAIR},
-                                           {",0\n0,ada\n1,bob\n", PAIR},
-                                           {"[\"ada\", \"bob\"]", PAIR},
-                                           {"[x]\n007\n", "[x] 1.5 -2;007 0.25 3;"},
-                                           {"ada\n", "!has 1 labels for 2 samples"},
-                                           {"ada\nbob\neve\n", "!has 3 labels for 2 samples"}};
+    static const char *const cases[][2] = {
+        {"ada\nbob\n", PAIR},
+        {"\xef\xbb\xbflabel\r\nada\r\nbob", PAIR},
+        {",0\n0,ada\n1,bob\n", PAIR},
+        {"[\"ada\", \"bob\"]", PAIR},
+        {"[x]\n007\n", "[x] 1.5 -2;007 0.25 3;"},
+        {"file;speaker;age\n1.wav;ada;30\n2.wav;bob;40\n", PAIR},
+        {"Lovelace, A\nHopper, G\n", "Lovelace, A 1.5 -2;Hopper, G 0.25 3;"},
+        {"ada\n", "!has 1 labels for 2 samples"},
+        {"ada\nbob\neve\n", "!has 3 labels for 2 samples"}};
     write_pair_as_npy();
     check("x.npy", (read_options){0}, "!--labels");
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         scratch_write_text("labels", cases[i][0]);
         check("x.npy", (read_options){.labels = "labels"}, cases[i][1]);
     }
+    check("x.npy", (read_options){.labels = "labels", .labels_by_utterance = true}, "!for Kaldi");
 }
 
 static void test_folders(void **state) {
