@@ -63,7 +63,8 @@ def test_an_unfit_label_is_refused_for_enrolment_and_renaming(collection, name):
     refusal = collection.enrol([{"subject": name, "vector": [2]}], expect=(400, 413, 422))
     collection.patch(at("ada"), {"subject": name}, expect=refusal.status)
 
-    assert "samples[0].subject" in refusal["detail"]
+    # A zero byte is refused while the JSON is being read, and so by its line and column.
+    assert ("line 1, column 28" if "\0" in name else "samples[0].subject") in refusal["detail"]
     assert labels(collection) == ["ada"]
 
 

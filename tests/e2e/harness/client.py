@@ -188,8 +188,8 @@ class Collection(Client):
         """Returns the job once it has succeeded."""
         return self.post("/train", fields, query={"wait": True})
 
-    def identify(self, vector: Any, **fields: Any) -> Reply:
-        return self.post("/identify", {"vector": vector, **fields})
+    def identify(self, vector: Any, expect: Expected = SUCCESS, **fields: Any) -> Reply:
+        return self.post("/identify", {"vector": vector, **fields}, expect=expect)
 
     def wait_for_job(self, job: object) -> Any:
         """Returns the job once it has ended, in whichever way."""
