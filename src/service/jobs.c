@@ -117,7 +117,11 @@ rlda_status service_list_jobs(service *service, const char *collection, page *pa
 
 rlda_status service_get_job(service *service, const char *collection, int64_t job,
                             job_visitor visit, void *context, rlda_error *error) {
-    return store_get_job(service->store, collection, job, visit, context, error);
+    TRY(store_get_job(service->store, collection, job, visit, context, error));
+    /* Whoever sees that a job has ended expects its model to serve, and an erased one to be gone.
+     * Upkeep retries a load that fails here. */
+    activation_update_name(service, collection, NULL);
+    return RLDA_OK;
 }
 
 rlda_status service_cancel_job(service *service, const char *name, int64_t job, rlda_error *error) {
