@@ -114,6 +114,8 @@ void schedule_end_turn(service *service, collection *planned, const rlda_error *
     pthread_mutex_lock(&service->lock);
     planned->plan.busy = false;
     planned->plan.served_at = now;
+    /* A job queued during the turn gets a fresh attempt, not the news of an earlier fault. */
+    obstacle = planned->plan.job_queued ? NULL : obstacle;
     planned->plan.obstacle = obstacle == NULL ? (rlda_error){0} : *obstacle;
     if (obstacle != NULL) {
         planned->plan.blocked_until =

@@ -123,6 +123,8 @@ static rlda_status connect_to(const char *path, bool writes, sql_connection **op
         status = failure(connection, error);
     } else {
         sqlite3_busy_timeout(connection->handle, BUSY_MILLISECONDS);
+        /* The log's index keeps its space between runs, so that a full disk cannot bar a start. */
+        sqlite3_file_control(connection->handle, NULL, SQLITE_FCNTL_PERSIST_WAL, &(int){1});
         status = script(&connection->base, writes ? writer_settings : reader_settings, error);
     }
     if (status != RLDA_OK) {
