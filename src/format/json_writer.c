@@ -86,8 +86,11 @@ void json_put_base64(buffer *out, const char *key, const void *bytes, size_t siz
 
 void json_put_numbers(buffer *out, const char *key, const double *numbers, size_t count) {
     json_begin_array(out, key);
-    for (size_t i = 0; i < count; i++) {
-        json_put_number(out, NULL, numbers[i]);
+    char *end = buffer_reserve(out, count * NUMBER_TEXT_SIZE);
+    for (size_t i = 0; end != NULL && i < count; i++) {
+        end = isfinite(numbers[i]) ? end + number_format(numbers[i], end) : stpcpy(end, "null");
+        out->size = (size_t)(end - out->data);
+        *end++ = ',';
     }
     json_end_array(out);
 }

@@ -9,12 +9,23 @@
 /* Up to 15 digits a whole number is exact, so readers that take it for an integer agree. */
 enum { MOST_DIGITS = 20, LAST_PLAIN_POINT = 15, FIRST_PLAIN_POINT = -4 };
 
+static const char digit_pairs[] = "00010203040506070809101112131415161718192021222324"
+                                  "25262728293031323334353637383940414243444546474849"
+                                  "50515253545556575859606162636465666768697071727374"
+                                  "75767778798081828384858687888990919293949596979899";
+
 const char *number_parse(const char *text, const char *end, double *value) {
     return decimal_parse(text, end, value);
 }
 
 /* Writes backwards from `end`, and returns the first digit. */
 static char *put_digits(uint64_t value, char *end) {
+    for (; value >= 10000; value /= 10000) {
+        uint32_t block = (uint32_t)(value % 10000);
+        end -= 4;
+        memcpy(end, digit_pairs + 2 * (size_t)(block / 100), 2);
+        memcpy(end + 2, digit_pairs + 2 * (size_t)(block % 100), 2);
+    }
     do {
         *--end = (char)('0' + value % 10);
         value /= 10;

@@ -242,12 +242,14 @@ static enum MHD_Result begin(connection_hub *hub, connection *self, struct MHD_C
     return self->answered_early ? answer(hub, self, link) : MHD_YES;
 }
 
-/* Bytes that follow a refusal earn no more time. */
+/* Time cannot be saved up, or a burst would buy hours of trickling while its memory is held. Bytes
+ * that follow a refusal earn none. */
 static void receive(const connection_hub *hub, connection *self, const char *bytes, size_t size) {
-    exchange *call = &self->call;
-    dispatch_receive(call, bytes, size);
-    if (!dispatch_refused(call)) {
-        allow_transfer(self, &hub->api.limits, call->began, call->received);
+    const server_limits *limits = &hub->api.limits;
+    dispatch_receive(&self->call, bytes, size);
+    if (!dispatch_refused(&self->call)) {
+        double earned = self->socket.deadline + (double)size / (double)limits->min_transfer_rate;
+        set_deadline(self, fmin(earned, clock_seconds() + (double)limits->request_timeout));
     }
 }
 

@@ -1,12 +1,11 @@
 #include "http/inputs.h"
 
-#include "base/memory.h"
 #include "format/base64.h"
 #include "format/npy.h"
 #include "format/number.h"
+#include "http/images.h"
 
 #include <string.h>
-#include <strings.h>
 
 input_quota inputs_sample_quota(const exchange *call) {
     return (input_quota){"samples", call->api->limits.max_samples, "max-samples"};
@@ -89,44 +88,7 @@ static rlda_status read_vector(exchange *call, const json_value *value, rlda_inp
     return number_check_vector(input, error);
 }
 
-static rlda_status decode_image(exchange *call, const void *file, size_t size, rlda_input *image,
-                                rlda_error *error) {
-    rlda_input decoded;
-    rlda_status status =
-        rlda_image_decode(file, size, call->api->limits.max_image_pixels, &decoded, error);
-    if (status == RLDA_TOO_LARGE) {
-        error_fill(error, status, error->code, "%s, or raise --max-image-pixels", error->message);
-    }
-    TRY(field_blame(status, "image: ", error));
-    *image = decoded;
-    image->data = region_copy(&call->scratch, decoded.data, rlda_input_size(&decoded));
-    rlda_image_free(&decoded);
-    return image->data == NULL ? error_no_memory(error) : RLDA_OK;
-}
-
-static rlda_status read_image(exchange *call, field given, rlda_input *image, rlda_error *error) {
-    size_t size = 0;
-    const char *text = json_bytes(given.value, &size);
-    if (text == NULL) {
-        return field_refuse_type(given, "base64 or a data URL", error);
-    }
-    bool data_url = size > strlen("data:") && strncasecmp(text, "data:", strlen("data:")) == 0;
-    const char *comma = data_url ? memchr(text, ',', size) : NULL;
-    if (comma != NULL) {
-        size -= (size_t)(comma + 1 - text);
-        text = comma + 1;
-    }
-    void *file = memory_allocate(base64_decoded_room(size), 1);
-    rlda_status status =
-        file == NULL ? error_no_memory(error)
-                     : field_blame(base64_decode(text, size, file, &size, error), "image ", error);
-    if (status == RLDA_OK) {
-        status = decode_image(call, file, size, image, error);
-    }
-    memory_free(file);
-    return status;
-}
-
+/* Leaves an image to images_read. */
 static rlda_status read_input(exchange *call, const json_value *object, const char *place,
                               rlda_input *input, rlda_error *error) {
     field vector = field_of(object, "vector");
@@ -138,13 +100,15 @@ static rlda_status read_input(exchange *call, const json_value *object, const ch
                          field_given(vector) ? ", not both" : "");
     }
     return field_given(image)
-               ? read_image(call, image, input, error)
+               ? RLDA_OK
                : field_blame(read_vector(call, vector.value, input, error), "vector", error);
 }
 
 rlda_status inputs_read_one(exchange *call, input_list *list, rlda_error *error) {
     TRY(allocate_list(call, 1, false, list, error));
-    return read_input(call, json_root(call->document), "the body", list->inputs, error);
+    const json_value *root = json_root(call->document);
+    TRY(read_input(call, root, "the body", list->inputs, error));
+    return images_read(call, root, 1, NULL, list->inputs, error);
 }
 
 rlda_status inputs_read_list(exchange *call, input_quota quota, const char *fields,
@@ -165,7 +129,7 @@ rlda_status inputs_read_list(exchange *call, input_quota quota, const char *fiel
         }
         TRY(field_blame_item(status, quota.name, i, error));
     }
-    return RLDA_OK;
+    return images_read(call, json_first(array.value), count, quota.name, list->inputs, error);
 }
 
 static rlda_status read_npy(exchange *call, input_quota quota, input_list *list,
@@ -200,5 +164,5 @@ rlda_status inputs_read_raw(exchange *call, input_quota quota, input_list *list,
         return read_npy(call, quota, list, error);
     }
     TRY(allocate_list(call, 1, false, list, error));
-    return decode_image(call, call->body.data, call->body.size, list->inputs, error);
+    return images_read_raw(call, list->inputs, error);
 }

@@ -17,8 +17,9 @@
 enum {
     /* Connections past the limit are accepted only to be told so, or to ask for /healthz. */
     SURPLUS_CONNECTIONS = 64,
-    /* For a request's headers, and as the window through which its body is read. */
-    CONNECTION_MEMORY = 64 << 10,
+    /* For a request's headers, and as the window through which its body is read. It is cleared
+       after each request, so more would cost cache. */
+    CONNECTION_MEMORY = 32 << 10,
     DEEPEST_JSON = 500 /* below the depth at which cJSON gives up */
 };
 

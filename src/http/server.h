@@ -18,7 +18,8 @@ typedef struct {
     /* Seconds of silence after which a connection is closed. */
     size_t idle_timeout;
     /* A client gets this many seconds to send a request, and again to take its reply, and one more
-     * for each min_transfer_rate bytes. Time spent on working out the answer does not count. */
+     * for each min_transfer_rate bytes; a sender never has more than this in hand. Time spent on
+     * working out the answer does not count. */
     size_t request_timeout;
     size_t min_transfer_rate;
     size_t stop_timeout; /* seconds for which a stop waits for requests in flight */

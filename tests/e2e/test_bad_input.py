@@ -215,3 +215,13 @@ def test_pipelined_requests_are_answered_in_order(module_daemon):
         replies = read_to_end(link).split(b"HTTP/1.1 ")[1:]
     assert [reply[:3] for reply in replies] == [b"404", b"200", b"200"]
     assert replies[1].endswith(b"\r\n\r\n") and b'"ok"' in replies[2]
+
+
+def test_a_long_batch_of_images_keeps_its_order_and_names_its_first_fault(collection):
+    samples = [{"subject": "a", "image": base64.b64encode(b"P5 %d 1 255\n" % width + bytes(width))
+                .decode()} for width in range(1, 151)]
+    spoilt = [{**sample, "image": "AAAA"} if index in (70, 71, 140) else sample
+              for index, sample in enumerate(samples)]
+    assert collection.enrol(spoilt, expect=422)["detail"].startswith("samples[70].image: ")
+    collection.enrol(samples)
+    assert [sample["width"] for sample in collection.list_all("samples")] == list(range(1, 151))

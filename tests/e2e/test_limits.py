@@ -110,7 +110,7 @@ def trickle(link):
 def test_silent_and_trickling_clients_are_cut_off(start_daemon):
     daemon = start_daemon("--idle-timeout", 1, "--request-timeout", 1)
     beginnings = [b"GET /", head(ENROL)[:-2] + b"Slow: ", head(ENROL, length=MIB),
-                  head(ENROL, length=1 << 40)]
+                  head(ENROL, length=20 * MIB) + bytes(10 * MIB), head(ENROL, length=1 << 40)]
     with contextlib.ExitStack() as stack, ThreadPoolExecutor() as pool:
         silent, *links = (stack.enter_context(connect(daemon)) for _ in range(len(beginnings) + 1))
         for link, beginning in zip(links, beginnings):
