@@ -5,6 +5,7 @@
 
 /* Rounding adds at most 0.5 to a code, 1 to a pair, and 0.5 * sqrt(64) to a lane. */
 static const float CODE_LIMIT = 127.4F;
+static const float COARSE_LIMIT = 31.4F;
 static const float PAIR_LIMIT = 126.9F;
 static const float LANE_LIMIT = 176.9F;
 
@@ -52,9 +53,12 @@ static float choose_scale(const float unit[CODES_SEGMENT], codes_range range, do
     float lanes[2];
     sum_squares(unit, lanes);
     *energy += lanes[0] + lanes[1];
-    float scale = range == CODES_FULL ? largest_run(unit, 1) / CODE_LIMIT
-                                      : larger(largest_run(unit, 2) / PAIR_LIMIT,
-                                               sqrtf(larger(lanes[0], lanes[1])) / LANE_LIMIT);
+    float scale = range == CODES_NARROW
+                      ? largest_run(unit, 2) / PAIR_LIMIT
+                      : largest_run(unit, 1) / (range == CODES_FULL ? CODE_LIMIT : COARSE_LIMIT);
+    if (range != CODES_FULL) {
+        scale = larger(scale, sqrtf(larger(lanes[0], lanes[1])) / LANE_LIMIT);
+    }
     return larger(scale, SMALLEST_SCALE);
 }
 

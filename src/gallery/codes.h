@@ -5,7 +5,8 @@
  *   - Codes 2i and 2i+1 sum to at most 128 in size, so their products with two unsigned bytes sum
  *     to at most 255 * 128 and cannot saturate.
  *   - The even pairs of a segment form one lane and the odd pairs another. A lane's length is at
- *     most 181, so by Cauchy-Schwarz the product of two lanes is at most 32,761 in size. */
+ *     most 181, so by Cauchy-Schwarz the product of two lanes is at most 32,761 in size.
+ * Coarse codes keep those promises too, and run from -31 to 31. */
 #ifndef GALLERY_CODES_H
 #define GALLERY_CODES_H
 
@@ -14,7 +15,7 @@
 
 enum { CODES_SEGMENT = 128, CODES_QUAD = 4 };
 
-typedef enum { CODES_FULL, CODES_NARROW } codes_range;
+typedef enum { CODES_FULL, CODES_NARROW, CODES_COARSE } codes_range;
 
 typedef struct {
     int8_t codes[CODES_SEGMENT]; /* zero past the end of the vector */

@@ -1,7 +1,12 @@
 /* The inner loops of the search, once for each instruction set.
  *
  * Rows are scanned in blocks of 16. A block's codes for one segment lie quad by quad: the first
- * four codes of each of the 16 rows, then the next four. Each is stored plus 128, as a byte. */
+ * four codes of each of the 16 rows, then the next four. Each is stored plus 128, as a byte.
+ *
+ * Memory sets the pace of a single probe, so that reads a second, coarse copy of six bits a code.
+ * Those are stored plus 32, and four quads make a pack of three steps: each of the first three
+ * quads has the low six bits of a step, and the fourth has the top two of all, lowest bits first.
+ */
 #ifndef GALLERY_KERNEL_H
 #define GALLERY_KERNEL_H
 
@@ -9,6 +14,7 @@
 #include "rlda/error.h"
 
 #include <stdbool.h>
+#include <string.h>
 
 enum {
     KERNEL_BLOCK = 16,
@@ -17,7 +23,11 @@ enum {
     KERNEL_MAX_ROWS = KERNEL_MAX_BLOCKS * KERNEL_BLOCK,
     KERNEL_MAX_TILE = 8,
     KERNEL_CODE_OFFSET = 128,
-    KERNEL_PREFETCH_DISTANCE = 8192 /* bytes, for one probe, whose pace memory sets */
+    KERNEL_COARSE_OFFSET = 32,
+    KERNEL_PACK_QUADS = 4,
+    KERNEL_PACK_STEPS = 3,
+    KERNEL_PACK = KERNEL_PACK_STEPS * KERNEL_STEP,
+    KERNEL_PREFETCH_DISTANCE = 8192 /* bytes */
 };
 
 /* One segment of the rows of a chunk. */
@@ -48,17 +58,16 @@ typedef struct {
 
 typedef float kernel_estimates[KERNEL_MAX_ROWS];
 
-/* Adds a segment's part of the cosines between probes and rows to `estimates`, one a probe. */
-typedef void (*kernel_accumulate)(const kernel_rows *rows, const code_segment *probes,
-                                  size_t probe_stride, kernel_estimates *estimates);
-
 typedef struct {
     const char *name;
     bool (*supported)(void);
-    codes_range range;
+    codes_range range; /* of probes, and of rows for a tile */
     size_t tile;
-    kernel_accumulate accumulate_tile; /* for `tile` probes */
-    kernel_accumulate accumulate_one;
+    /* These add a segment's part of the cosines between probes and rows to `estimates`: for `tile`
+     * probes, which is at least two, and for one probe on coarse codes. */
+    void (*accumulate_tile)(const kernel_rows *rows, const code_segment *probes,
+                            size_t probe_stride, kernel_estimates *estimates);
+    void (*accumulate_one)(const kernel_rows *rows, const code_segment *probe, float *estimates);
     /* Returns a bit for each block in which a row passes, and sets a bit for each such row in
      * that block's entry of `passing`. */
     uint32_t (*sift)(const kernel_rows *rows, const kernel_test *test, const float *estimates,
@@ -76,10 +85,34 @@ extern const kernel kernel_portable;
 extern const kernel kernel_avx2;
 extern const kernel kernel_avx512vnni;
 
-/* Memory sets the pace of these, so the AVX-512 kernel shares them. */
+/* Rescoring waits on memory, so the AVX-512 kernel shares these. */
 double kernel_avx2_dot(const double *first, const double *second, size_t count);
 double kernel_avx2_squared_distance(const double *first, const double *second, size_t count);
 #endif
+
+static inline size_t kernel_packs(size_t quads) {
+    return (quads + KERNEL_PACK_QUADS - 1) / KERNEL_PACK_QUADS;
+}
+
+/* One of a pack's quads from its steps, which are 32-bit words or vectors of them. */
+#define KERNEL_UNPACK(steps, quad)                                                                 \
+    ((quad) < KERNEL_PACK_STEPS                                                                    \
+         ? (steps)[(quad) % KERNEL_PACK_STEPS] & 0x3f3f3f3f                                        \
+         : ((steps)[0] >> 6 & 0x03030303) | ((steps)[1] >> 4 & 0x0c0c0c0c) |                       \
+               ((steps)[2] >> 2 & 0x30303030))
+
+__attribute__((always_inline)) static inline void kernel_prefetch_pack(const uint8_t *pack) {
+    for (size_t step = 0; step < KERNEL_PACK_STEPS; step++) {
+        __builtin_prefetch(pack + KERNEL_PREFETCH_DISTANCE + step * KERNEL_STEP);
+    }
+}
+
+/* A probe's four codes, as one word. */
+static inline int32_t kernel_quad(const code_segment *probe, size_t quad) {
+    int32_t four = 0;
+    memcpy(&four, probe->codes + quad * CODES_QUAD, sizeof four);
+    return four;
+}
 
 /* Takes the lowest bit out of a set, and returns its place. */
 static inline size_t kernel_take_bit(uint32_t *bits) {

@@ -5,77 +5,88 @@
 #ifdef __x86_64__
 
 #include <immintrin.h>
-#include <string.h>
 
 #define AVX2 __attribute__((target("avx2")))
 #define AVX2_FMA __attribute__((target("avx2,fma")))
 
 enum { TILE = 4, HALF = KERNEL_BLOCK / 2 };
 
+typedef int32_t words __attribute__((vector_size(32), may_alias));
+
 static bool supported(void) {
     return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
 }
 
 /* The sums that cancel the offset of the rows' codes. */
-AVX2 static inline __m256i starting_sums(const code_segment *probe) {
-    uint32_t low = (uint16_t)(-KERNEL_CODE_OFFSET * probe->lane_sums[0]);
-    uint32_t high = (uint16_t)(-KERNEL_CODE_OFFSET * probe->lane_sums[1]);
+AVX2 static inline __m256i starting_sums(const code_segment *probe, int32_t offset) {
+    uint32_t low = (uint16_t)(-offset * probe->lane_sums[0]);
+    uint32_t high = (uint16_t)(-offset * probe->lane_sums[1]);
     return _mm256_set1_epi32((int32_t)(low | high << 16));
 }
 
-/* Inlined with a constant `count`, so that the sums live in registers. */
-AVX2_FMA __attribute__((always_inline)) static inline void
-accumulate(const kernel_rows *rows, const code_segment *probes, size_t probe_stride, size_t count,
-           kernel_estimates *estimates) {
-    __m256i starts[TILE];
-    for (size_t probe = 0; probe < count; probe++) {
-        starts[probe] = starting_sums(&probes[probe * probe_stride]);
-    }
-    size_t quads = rows->quads;
-    for (uint32_t blocks = rows->blocks; blocks != 0;) {
-        size_t block = kernel_take_bit(&blocks);
-        const uint8_t *codes = rows->codes + block * quads * KERNEL_STEP;
-        __m256i sums[TILE][2];
-        for (size_t probe = 0; probe < count; probe++) {
-            sums[probe][0] = sums[probe][1] = starts[probe];
-        }
-#pragma GCC unroll 2
-        for (size_t quad = 0; quad < quads; quad++, codes += KERNEL_STEP) {
-            if (count == 1) {
-                __builtin_prefetch(codes + KERNEL_PREFETCH_DISTANCE);
-            }
-            __m256i low = _mm256_load_si256((const __m256i *)codes);
-            __m256i high = _mm256_load_si256((const __m256i *)codes + 1);
-            for (size_t probe = 0; probe < count; probe++) {
-                int32_t four = 0;
-                memcpy(&four, probes[probe * probe_stride].codes + quad * CODES_QUAD, sizeof four);
-                __m256i each = _mm256_set1_epi32(four);
-                sums[probe][0] = _mm256_add_epi16(sums[probe][0], _mm256_maddubs_epi16(low, each));
-                sums[probe][1] = _mm256_add_epi16(sums[probe][1], _mm256_maddubs_epi16(high, each));
-            }
-        }
-        for (size_t half = 0; half < 2; half++) {
-            size_t row = block * KERNEL_BLOCK + half * HALF;
-            __m256 scales = _mm256_loadu_ps(rows->scales + row);
-            for (size_t probe = 0; probe < count; probe++) {
-                __m256i products = _mm256_madd_epi16(sums[probe][half], _mm256_set1_epi16(1));
-                __m256 part = _mm256_mul_ps(_mm256_cvtepi32_ps(products), scales);
-                __m256 scale = _mm256_set1_ps(probes[probe * probe_stride].scale);
-                float *estimate = estimates[probe] + row;
-                _mm256_storeu_ps(estimate, _mm256_fmadd_ps(part, scale, _mm256_loadu_ps(estimate)));
-            }
-        }
+AVX2 static inline __m256i multiply_add(__m256i sums, words codes, int32_t four) {
+    return _mm256_add_epi16(sums, _mm256_maddubs_epi16((__m256i)codes, _mm256_set1_epi32(four)));
+}
+
+AVX2_FMA static inline void add_estimates(const kernel_rows *rows, size_t block,
+                                          const __m256i sums[2], const code_segment *probe,
+                                          float *estimates) {
+    for (size_t half = 0; half < 2; half++) {
+        size_t row = block * KERNEL_BLOCK + half * HALF;
+        __m256i products = _mm256_madd_epi16(sums[half], _mm256_set1_epi16(1));
+        __m256 part = _mm256_cvtepi32_ps(products) * _mm256_loadu_ps(rows->scales + row);
+        _mm256_storeu_ps(estimates + row, _mm256_fmadd_ps(part, _mm256_set1_ps(probe->scale),
+                                                          _mm256_loadu_ps(estimates + row)));
     }
 }
 
 AVX2_FMA static void accumulate_tile(const kernel_rows *rows, const code_segment *probes,
                                      size_t probe_stride, kernel_estimates *estimates) {
-    accumulate(rows, probes, probe_stride, TILE, estimates);
+    size_t quads = rows->quads;
+    for (uint32_t blocks = rows->blocks; blocks != 0;) {
+        size_t block = kernel_take_bit(&blocks);
+        const words *halves = (const words *)(rows->codes + block * quads * KERNEL_STEP);
+        __m256i sums[TILE][2];
+        for (size_t probe = 0; probe < TILE; probe++) {
+            sums[probe][0] = sums[probe][1] =
+                starting_sums(&probes[probe * probe_stride], KERNEL_CODE_OFFSET);
+        }
+#pragma GCC unroll 2
+        for (size_t quad = 0; quad < quads; quad++, halves += 2) {
+            for (size_t probe = 0; probe < TILE; probe++) {
+                int32_t four = kernel_quad(&probes[probe * probe_stride], quad);
+                sums[probe][0] = multiply_add(sums[probe][0], halves[0], four);
+                sums[probe][1] = multiply_add(sums[probe][1], halves[1], four);
+            }
+        }
+        for (size_t probe = 0; probe < TILE; probe++) {
+            add_estimates(rows, block, sums[probe], &probes[probe * probe_stride],
+                          estimates[probe]);
+        }
+    }
 }
 
-AVX2_FMA static void accumulate_one(const kernel_rows *rows, const code_segment *probes,
-                                    size_t probe_stride, kernel_estimates *estimates) {
-    accumulate(rows, probes, probe_stride, 1, estimates);
+AVX2_FMA static void accumulate_one(const kernel_rows *rows, const code_segment *probe,
+                                    float *estimates) {
+    size_t packs = kernel_packs(rows->quads);
+    __m256i start = starting_sums(probe, KERNEL_COARSE_OFFSET);
+    for (uint32_t blocks = rows->blocks; blocks != 0;) {
+        size_t block = kernel_take_bit(&blocks);
+        const uint8_t *codes = rows->codes + block * packs * KERNEL_PACK;
+        __m256i sums[2] = {start, start};
+        for (size_t pack = 0; pack < packs; pack++, codes += KERNEL_PACK) {
+            kernel_prefetch_pack(codes);
+            const words *halves = (const words *)codes;
+            for (size_t half = 0; half < 2; half++) {
+                words steps[] = {halves[half], halves[2 + half], halves[4 + half]};
+                for (size_t quad = 0; quad < KERNEL_PACK_QUADS; quad++) {
+                    sums[half] = multiply_add(sums[half], KERNEL_UNPACK(steps, quad),
+                                              kernel_quad(probe, pack * KERNEL_PACK_QUADS + quad));
+                }
+            }
+        }
+        add_estimates(rows, block, sums, probe, estimates);
+    }
 }
 
 AVX2_FMA static uint32_t sift(const kernel_rows *rows, const kernel_test *test,

@@ -4,7 +4,6 @@
 #ifdef __x86_64__
 
 #include <immintrin.h>
-#include <string.h>
 
 #define VNNI __attribute__((target("avx512f,avx512vnni")))
 
@@ -12,69 +11,84 @@
 enum { TILE = KERNEL_MAX_TILE, PAIR = 2 };
 
 /* GCC copies sums of the type __m512i at every step, and leaves these in their registers. */
-typedef int32_t block_sums __attribute__((vector_size(64)));
+typedef int32_t words __attribute__((vector_size(KERNEL_STEP), may_alias));
 
 static bool supported(void) {
     return kernel_avx2.supported() && __builtin_cpu_supports("avx512f") &&
            __builtin_cpu_supports("avx512vnni");
 }
 
-/* Takes `width` blocks out of the set. Inlined with a constant `count` and `width`. */
+/* The sums that cancel the offset of the rows' codes. */
+VNNI static inline words starting_sums(const code_segment *probe, int32_t offset) {
+    return (words){0} - offset * (probe->lane_sums[0] + probe->lane_sums[1]);
+}
+
+VNNI static inline words multiply_add(words sums, words codes, int32_t four) {
+    return (words)_mm512_dpbusd_epi32((__m512i)sums, (__m512i)codes, _mm512_set1_epi32(four));
+}
+
+VNNI static inline void add_estimates(const kernel_rows *rows, size_t block, words sums,
+                                      const code_segment *probe, float *estimates) {
+    size_t row = block * KERNEL_BLOCK;
+    __m512 part = _mm512_cvtepi32_ps((__m512i)sums) * _mm512_loadu_ps(rows->scales + row);
+    _mm512_storeu_ps(estimates + row, _mm512_fmadd_ps(part, _mm512_set1_ps(probe->scale),
+                                                      _mm512_loadu_ps(estimates + row)));
+}
+
+/* Takes `width` blocks out of the set. Inlined with a constant width. */
 VNNI __attribute__((always_inline)) static inline void
-accumulate_blocks(const kernel_rows *rows, uint32_t *blocks, size_t width,
-                  const code_segment *probes, size_t probe_stride, size_t count,
+accumulate_blocks(kernel_rows *rows, size_t width, const code_segment *probes, size_t probe_stride,
                   kernel_estimates *estimates) {
-    size_t taken[PAIR];
-    block_sums sums[PAIR][TILE];
+    size_t blocks[PAIR];
+    words sums[PAIR][TILE];
     for (size_t side = 0; side < width; side++) {
-        taken[side] = kernel_take_bit(blocks);
-        for (size_t probe = 0; probe < count; probe++) {
-            const int32_t *lanes = probes[probe * probe_stride].lane_sums;
-            sums[side][probe] = (block_sums){0} - KERNEL_CODE_OFFSET * (lanes[0] + lanes[1]);
+        blocks[side] = kernel_take_bit(&rows->blocks);
+        for (size_t probe = 0; probe < TILE; probe++) {
+            sums[side][probe] = starting_sums(&probes[probe * probe_stride], KERNEL_CODE_OFFSET);
         }
     }
     for (size_t quad = 0; quad < rows->quads; quad++) {
         for (size_t side = 0; side < width; side++) {
-            const uint8_t *codes = rows->codes + (taken[side] * rows->quads + quad) * KERNEL_STEP;
-            if (count == 1) {
-                __builtin_prefetch(codes + KERNEL_PREFETCH_DISTANCE);
-            }
-            for (size_t probe = 0; probe < count; probe++) {
-                int32_t four = 0;
-                memcpy(&four, probes[probe * probe_stride].codes + quad * CODES_QUAD, sizeof four);
-                sums[side][probe] = (block_sums)_mm512_dpbusd_epi32(
-                    (__m512i)sums[side][probe], _mm512_load_si512(codes), _mm512_set1_epi32(four));
+            words codes = ((const words *)rows->codes)[blocks[side] * rows->quads + quad];
+            for (size_t probe = 0; probe < TILE; probe++) {
+                sums[side][probe] = multiply_add(sums[side][probe], codes,
+                                                 kernel_quad(&probes[probe * probe_stride], quad));
             }
         }
     }
-    for (size_t side = 0; side < width; side++) {
-        size_t row = taken[side] * KERNEL_BLOCK;
-        __m512 scales = _mm512_loadu_ps(rows->scales + row);
-#pragma GCC unroll 8
-        for (size_t probe = 0; probe < count; probe++) {
-            __m512 part = _mm512_cvtepi32_ps((__m512i)sums[side][probe]) * scales;
-            __m512 scale = _mm512_set1_ps(probes[probe * probe_stride].scale);
-            float *estimate = estimates[probe] + row;
-            _mm512_storeu_ps(estimate, _mm512_fmadd_ps(part, scale, _mm512_loadu_ps(estimate)));
-        }
+#pragma GCC unroll 16
+    for (size_t i = 0; i < width * TILE; i++) {
+        add_estimates(rows, blocks[i / TILE], sums[i / TILE][i % TILE],
+                      &probes[i % TILE * probe_stride], estimates[i % TILE]);
     }
 }
 
 VNNI static void accumulate_tile(const kernel_rows *rows, const code_segment *probes,
                                  size_t probe_stride, kernel_estimates *estimates) {
-    uint32_t blocks = rows->blocks;
-    while ((blocks & (blocks - 1)) != 0) {
-        accumulate_blocks(rows, &blocks, PAIR, probes, probe_stride, TILE, estimates);
+    kernel_rows rest = *rows;
+    while ((rest.blocks & (rest.blocks - 1)) != 0) {
+        accumulate_blocks(&rest, PAIR, probes, probe_stride, estimates);
     }
-    if (blocks != 0) {
-        accumulate_blocks(rows, &blocks, 1, probes, probe_stride, TILE, estimates);
+    if (rest.blocks != 0) {
+        accumulate_blocks(&rest, 1, probes, probe_stride, estimates);
     }
 }
 
-VNNI static void accumulate_one(const kernel_rows *rows, const code_segment *probes,
-                                size_t probe_stride, kernel_estimates *estimates) {
+VNNI static void accumulate_one(const kernel_rows *rows, const code_segment *probe,
+                                float *estimates) {
+    size_t packs = kernel_packs(rows->quads);
     for (uint32_t blocks = rows->blocks; blocks != 0;) {
-        accumulate_blocks(rows, &blocks, 1, probes, probe_stride, 1, estimates);
+        size_t block = kernel_take_bit(&blocks);
+        const uint8_t *codes = rows->codes + block * packs * KERNEL_PACK;
+        words sums[KERNEL_PACK_QUADS] = {starting_sums(probe, KERNEL_COARSE_OFFSET)};
+        for (size_t pack = 0; pack < packs; pack++, codes += KERNEL_PACK) {
+            kernel_prefetch_pack(codes);
+            for (size_t quad = 0; quad < KERNEL_PACK_QUADS; quad++) {
+                sums[quad] = multiply_add(sums[quad], KERNEL_UNPACK((const words *)codes, quad),
+                                          kernel_quad(probe, pack * KERNEL_PACK_QUADS + quad));
+            }
+        }
+        add_estimates(rows, block, sums[0] + sums[1] + sums[2] + sums[3], probe, estimates);
     }
 }
 

@@ -72,8 +72,9 @@ void ranking_defer(ranking *ranking, const stored_row *row, double ceiling) {
 
 void ranking_settle(ranking *ranking) {
     for (size_t i = 0; i < ranking->doubt_count; i++) {
-        if (ranking->doubts[i].ceiling >= ranking->least) {
-            ranking_rescore(ranking, ranking->doubts[i].row);
+        const ranking_doubt *doubt = &ranking->doubts[i];
+        if (doubt->ceiling >= ranking->least && ranking_admits(ranking, doubt->row->id)) {
+            ranking_rescore(ranking, doubt->row);
         }
     }
     ranking->doubt_count = 0;

@@ -37,7 +37,7 @@ void ranking_rescore(ranking *ranking, const stored_row *row);
 /* Puts off a row that would probably not enter: by the end, most such rows are ruled out unread. */
 void ranking_defer(ranking *ranking, const stored_row *row, double ceiling);
 
-/* Rescores the deferred rows that are still in doubt. */
+/* Rescores the deferred rows that are still in doubt, and that the query admits. */
 void ranking_settle(ranking *ranking);
 
 /* Takes in a settled ranking of other rows for the same probe. */

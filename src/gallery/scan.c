@@ -56,23 +56,13 @@ static bound bound_for(const scan *scan, const chunk *chunk, size_t probe) {
     return made;
 }
 
-static kernel_rows rows_of(const gallery *gallery, const chunk *chunk, size_t segment,
-                           uint32_t blocks) {
-    return (kernel_rows){.codes = chunk_codes(gallery, chunk, segment),
-                         .scales = chunk->scales + segment * gallery->chunk_rows,
-                         .tails = chunk->tails + segment * gallery->chunk_rows,
-                         .errors = chunk->errors,
-                         .lengths = chunk->lengths,
-                         .quads = codes_quads(gallery->dimension, segment),
-                         .blocks = blocks};
-}
-
 /* Some probes' pass over one chunk. */
 typedef struct {
     const chunk *chunk;
     size_t block_count;
     size_t first;
     size_t count;
+    plane_kind kind;
     uint16_t excluded[KERNEL_MAX_BLOCKS]; /* a bit for each empty slot, and row found unwanted */
     bound bounds[KERNEL_MAX_TILE];
     _Alignas(64) kernel_estimates estimates[KERNEL_MAX_TILE];
@@ -101,24 +91,12 @@ static uint32_t blocks_in_play(scan *scan, const tile *tile, const kernel_rows *
     return rows->blocks & ~undecided.blocks;
 }
 
-static double likely_merit(const chunk *chunk, size_t slot, const bound *bound, double estimate) {
-    const kernel_test *test = &bound->test;
-    double length = chunk->lengths[slot];
-    return bound->span * length * (test->gain * estimate - test->penalty * length) - bound->offset;
-}
-
-static void offer_row(ranking *ranking, const chunk *chunk, size_t slot, const bound *bound,
-                      double estimate) {
-    const kernel_test *test = &bound->test;
-    double likely = likely_merit(chunk, slot, bound, estimate);
-    double error = test->error + chunk->errors[slot] * (1.0 + test->error);
-    double ceiling = likely + bound->span * chunk->lengths[slot] * test->gain * error;
-    const stored_row *row = chunk_row(ranking->gallery, chunk, slot);
-    if (likely >= ranking->least) {
-        ranking_rescore(ranking, row);
-    } else if (ceiling >= ranking->least) {
-        ranking_defer(ranking, row, ceiling);
-    }
+static double likely_merit(const tile *tile, size_t probe, size_t slot) {
+    const bound *bound = &tile->bounds[probe];
+    double length = tile->chunk->lengths[slot];
+    double estimate = tile->estimates[probe][slot];
+    return bound->span * length * (bound->test.gain * estimate - bound->test.penalty * length) -
+           bound->offset;
 }
 
 static void mark(uint16_t *slots, size_t slot) {
@@ -144,8 +122,7 @@ static void seed_ranking(ranking *ranking, tile *tile, size_t probe, uint16_t *s
     size_t wanted = ranking->query->top_k;
     size_t count = 0;
     for (size_t slot = 0; slot < tile->block_count * KERNEL_BLOCK; slot++) {
-        double likely =
-            likely_merit(tile->chunk, slot, &tile->bounds[probe], tile->estimates[probe][slot]);
+        double likely = likely_merit(tile, probe, slot);
         if ((count < wanted || likely > seeds[count - 1].score) && is_wanted(tile, ranking, slot)) {
             size_t at = count;
             for (; at > 0 && seeds[at - 1].score < likely; at--) {
@@ -158,6 +135,25 @@ static void seed_ranking(ranking *ranking, tile *tile, size_t probe, uint16_t *s
     for (size_t i = 0; i < count; i++) {
         ranking_rescore(ranking, chunk_row(ranking->gallery, tile->chunk, (size_t)seeds[i].id));
         mark(seeded, (size_t)seeds[i].id);
+    }
+}
+
+static void offer_row(ranking *ranking, tile *tile, size_t probe, size_t slot) {
+    const chunk *chunk = tile->chunk;
+    const bound *bound = &tile->bounds[probe];
+    const stored_row *row = chunk_row(ranking->gallery, chunk, slot);
+    double likely = likely_merit(tile, probe, slot);
+    if (likely >= ranking->least) {
+        if (is_wanted(tile, ranking, slot)) {
+            ranking_rescore(ranking, row);
+        }
+        return;
+    }
+    const kernel_test *test = &bound->test;
+    double error = test->error + chunk->planes[tile->kind].errors[slot] * (1.0 + test->error);
+    double ceiling = likely + bound->span * chunk->lengths[slot] * test->gain * error;
+    if (ceiling >= ranking->least) {
+        ranking_defer(ranking, row, ceiling);
     }
 }
 
@@ -177,27 +173,27 @@ static void offer_passing_rows(const scan *scan, tile *tile, const kernel_rows *
         size_t block = kernel_take_bit(&blocks);
         for (uint32_t bits = passing[block] & ~(tile->excluded[block] | seeded[block]);
              bits != 0;) {
-            size_t slot = block * KERNEL_BLOCK + kernel_take_bit(&bits);
-            if (is_wanted(tile, ranking, slot)) {
-                offer_row(ranking, tile->chunk, slot, bound, estimates[slot]);
-            }
+            offer_row(ranking, tile, probe, block * KERNEL_BLOCK + kernel_take_bit(&bits));
         }
     }
 }
 
 static void scan_tile(scan *scan, tile *tile) {
     const gallery *gallery = scan->gallery;
-    kernel_accumulate accumulate =
-        tile->count == 1 ? gallery->kernel->accumulate_one : gallery->kernel->accumulate_tile;
+    tile->kind = tile->count == 1 ? PLANE_COARSE : PLANE_FINE;
     for (size_t i = 0; i < tile->count; i++) {
         tile->bounds[i] = bound_for(scan, tile->chunk, tile->first + i);
     }
     memset(tile->estimates, 0, tile->count * sizeof *tile->estimates);
     uint32_t blocks = (1U << tile->block_count) - 1;
     for (size_t segment = 0; blocks != 0; segment++) {
-        kernel_rows rows = rows_of(gallery, tile->chunk, segment, blocks);
-        accumulate(&rows, scan->codes + tile->first * gallery->segments + segment,
-                   gallery->segments, tile->estimates);
+        kernel_rows rows = chunk_segment(gallery, tile->chunk, tile->kind, segment, blocks);
+        const code_segment *codes = scan->codes + tile->first * gallery->segments + segment;
+        if (tile->count == 1) {
+            gallery->kernel->accumulate_one(&rows, codes, tile->estimates[0]);
+        } else {
+            gallery->kernel->accumulate_tile(&rows, codes, gallery->segments, tile->estimates);
+        }
         if (segment + 1 == gallery->segments) {
             for (size_t i = 0; i < tile->count; i++) {
                 offer_passing_rows(scan, tile, &rows, i);

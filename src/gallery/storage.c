@@ -6,13 +6,10 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 
 enum {
     CHUNK_CODE_BYTES = 128 << 10, /* they stay in the second-level cache while a batch passes */
     CHUNK_ROW_BYTES = 2 << 20,    /* long notes do not make a small gallery large */
-    BANK_BYTES = 64 << 20,
-    HUGE_PAGE = 2 << 20
 };
 
 static const double SMALLEST_SQUARED_LENGTH = 1e-280;
@@ -54,16 +51,12 @@ rlda_status gallery_create(const gallery_options *options, gallery **created, rl
     return RLDA_OK;
 }
 
-static void drop_last_chunk(gallery *gallery) {
-    memory_free(gallery->chunks[--gallery->chunk_count].bank);
-}
-
 void gallery_destroy(gallery *gallery) {
     if (gallery == NULL) {
         return;
     }
     while (gallery->chunk_count > 0) {
-        drop_last_chunk(gallery);
+        chunks_drop_last(gallery);
     }
     memory_free(gallery->chunks);
     memory_free(gallery->encoded);
@@ -75,71 +68,43 @@ size_t gallery_count(const gallery *gallery) {
     return gallery->count;
 }
 
-/* A scan and its rescoring miss the TLB far less on huge pages. Refusal does no harm. */
-static void ask_for_huge_pages(uint8_t *block, size_t size) {
-    size_t skipped = -(uintptr_t)block % HUGE_PAGE;
-    madvise(block + skipped, (size - skipped) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+/* `target` is the row's place in the first step of its block. */
+static void write_fine(const code_segment *segment, size_t quads, uint8_t *target) {
+    for (size_t quad = 0; quad < quads; quad++) {
+        uint32_t four = (uint32_t)kernel_quad(segment, quad) ^ 0x01010101U * KERNEL_CODE_OFFSET;
+        memcpy(target + quad * KERNEL_STEP, &four, sizeof four);
+    }
 }
 
-/* Finds the next chunk its memory. A small gallery allocates each chunk alone. A large one takes a
- * bank of them at once, with all their codes in one run before all their rows. */
-static bool place_chunk(const gallery *gallery, size_t scanned_bytes, chunk *placed) {
-    size_t row_bytes = gallery->chunk_rows * gallery->row_size;
-    size_t count = BANK_BYTES / (scanned_bytes + row_bytes);
-    count = count == 0 || gallery->chunk_count < count ? 1 : count;
-    if (gallery->chunk_count % count != 0) {
-        const chunk *last = &gallery->chunks[gallery->chunk_count - 1];
-        *placed = (chunk){.codes = last->codes + scanned_bytes, .rows = last->rows + row_bytes};
-        return true;
-    }
-    uint8_t *bank = memory_aligned(count, scanned_bytes + row_bytes);
-    if (bank == NULL) {
-        return false;
-    }
-    if (count > 1) {
-        ask_for_huge_pages(bank, count * (scanned_bytes + row_bytes));
-    }
-    *placed = (chunk){.bank = bank, .codes = bank, .rows = (char *)bank + count * scanned_bytes};
-    return true;
+static uint32_t coarse_quad(const code_segment *segment, size_t quad) {
+    return ((uint32_t)kernel_quad(segment, quad) & 0x3f3f3f3fU) ^
+           0x01010101U * KERNEL_COARSE_OFFSET;
 }
 
-static bool add_chunk(gallery *gallery) {
-    size_t rows = gallery->chunk_rows;
-    size_t code_bytes = rows * ((gallery->dimension + CODES_QUAD - 1) / CODES_QUAD * CODES_QUAD);
-    size_t bytes =
-        code_bytes + (2 * gallery->segments + 2) * rows * sizeof(float) + rows * sizeof(int64_t);
-    if (!memory_grow(&gallery->chunks, &gallery->chunk_capacity, gallery->chunk_count + 1,
-                     sizeof *gallery->chunks) ||
-        !place_chunk(gallery, bytes, &gallery->chunks[gallery->chunk_count])) {
-        return false;
+static void write_coarse(const code_segment *segment, size_t quads, uint8_t *target) {
+    for (size_t first = 0; first < quads; first += KERNEL_PACK_QUADS) {
+        uint32_t spread = coarse_quad(segment, first + KERNEL_PACK_STEPS);
+        for (size_t step = 0; step < KERNEL_PACK_STEPS; step++, target += KERNEL_STEP) {
+            uint32_t four = coarse_quad(segment, first + step) | (spread >> 2 * step & 0x03030303U)
+                                                                     << 6;
+            memcpy(target, &four, sizeof four);
+        }
     }
-    chunk *added = &gallery->chunks[gallery->chunk_count++];
-    memset(added->codes, 0, bytes);
-    added->scales = (float *)(added->codes + code_bytes);
-    added->tails = added->scales + gallery->segments * rows;
-    added->errors = added->tails + gallery->segments * rows;
-    added->lengths = added->errors + rows;
-    added->ids = (int64_t *)(added->lengths + rows);
-    return true;
 }
 
-static void store_codes(gallery *gallery, chunk *chunk, size_t slot) {
+static void store_codes(gallery *gallery, chunk *chunk, plane_kind kind, size_t slot) {
     const stored_row *row = chunk_row(gallery, chunk, slot);
-    chunk->errors[slot] = codes_encode(row->numbers, gallery->dimension, row->length,
-                                       gallery->kernel->range, gallery->encoded);
+    chunk->planes[kind].errors[slot] =
+        codes_encode(row->numbers, gallery->dimension, row->length,
+                     kind == PLANE_FINE ? gallery->kernel->range : CODES_COARSE, gallery->encoded);
     for (size_t index = 0; index < gallery->segments; index++) {
         const code_segment *segment = &gallery->encoded[index];
         size_t quads = codes_quads(gallery->dimension, index);
-        uint8_t *target = chunk_codes(gallery, chunk, index) +
-                          slot / KERNEL_BLOCK * quads * KERNEL_STEP +
-                          slot % KERNEL_BLOCK * CODES_QUAD;
-        for (size_t quad = 0; quad < quads; quad++) {
-            uint32_t four = 0;
-            memcpy(&four, segment->codes + quad * CODES_QUAD, sizeof four);
-            four ^= 0x01010101U * KERNEL_CODE_OFFSET;
-            memcpy(target + quad * KERNEL_STEP, &four, sizeof four);
-        }
-        chunk->scales[index * gallery->chunk_rows + slot] = segment->scale;
+        size_t place = slot % KERNEL_BLOCK;
+        uint8_t *target = chunk_codes(gallery, chunk, kind, index) +
+                          (slot - place) * plane_row_bytes(kind, quads) + place * CODES_QUAD;
+        (kind == PLANE_FINE ? write_fine : write_coarse)(segment, quads, target);
+        chunk->planes[kind].scales[index * gallery->chunk_rows + slot] = segment->scale;
         chunk->tails[index * gallery->chunk_rows + slot] = segment->tail;
     }
 }
@@ -159,7 +124,8 @@ static void choose_unit(const gallery *gallery, chunk *chunk, size_t used) {
 static void index_row(gallery *gallery, size_t position) {
     chunk *chunk = &gallery->chunks[position / gallery->chunk_rows];
     size_t slot = position % gallery->chunk_rows;
-    store_codes(gallery, chunk, slot);
+    store_codes(gallery, chunk, PLANE_FINE, slot);
+    store_codes(gallery, chunk, PLANE_COARSE, slot);
     chunk->ids[slot] = chunk_row(gallery, chunk, slot)->id;
     double length = chunk_row(gallery, chunk, slot)->length;
     if (gallery->cosine) {
@@ -178,7 +144,7 @@ rlda_status gallery_put(gallery *gallery, int64_t id, const double *row, const v
     if (position == INDEX_MAP_ABSENT) {
         position = gallery->count;
         bool full = position == gallery->chunk_count * gallery->chunk_rows;
-        if (position == INDEX_MAP_ABSENT || (full && !add_chunk(gallery)) ||
+        if (position == INDEX_MAP_ABSENT || (full && !chunks_add(gallery)) ||
             !index_map_put(&gallery->positions, id, (uint32_t)position)) {
             return error_no_memory(error);
         }
@@ -208,7 +174,7 @@ void gallery_remove(gallery *gallery, int64_t id) {
         index_row(gallery, position);
     }
     while (gallery->count + gallery->chunk_rows <= gallery->chunk_count * gallery->chunk_rows) {
-        drop_last_chunk(gallery);
+        chunks_drop_last(gallery);
     }
 }
 

@@ -15,12 +15,19 @@ typedef struct {
     double numbers[];
 } stored_row;
 
+/* A chunk has its rows' codes twice: see kernel.h. */
+typedef enum { PLANE_FINE, PLANE_COARSE, PLANE_COUNT } plane_kind;
+
 typedef struct {
-    void *bank;     /* the allocation that starts with this chunk, if one does */
-    uint8_t *codes; /* followed by the five arrays below */
-    float *scales;  /* these two for each segment and row */
-    float *tails;
+    uint8_t *codes;
+    float *scales; /* for each segment and row */
     float *errors;
+} plane;
+
+typedef struct {
+    void *bank; /* the allocation that starts with this chunk, if one does */
+    plane planes[PLANE_COUNT];
+    float *tails;   /* for each segment and row */
     float *lengths; /* in `unit`, so that floats serve data of any scale; 1 under the cosine */
     int64_t *ids;   /* so that a filter need not touch the rows */
     double unit;    /* no row of the chunk is longer */
@@ -52,9 +59,32 @@ static inline stored_row *gallery_row(const gallery *gallery, size_t position) {
                      position % gallery->chunk_rows);
 }
 
-static inline uint8_t *chunk_codes(const gallery *gallery, const chunk *chunk, size_t segment) {
-    return chunk->codes + segment * CODES_SEGMENT * gallery->chunk_rows;
+/* The bytes of one row's codes for so many quads. */
+static inline size_t plane_row_bytes(plane_kind kind, size_t quads) {
+    return CODES_QUAD * (kind == PLANE_FINE ? quads : kernel_packs(quads) * KERNEL_PACK_STEPS);
 }
+
+static inline uint8_t *chunk_codes(const gallery *gallery, const chunk *chunk, plane_kind kind,
+                                   size_t segment) {
+    return chunk->planes[kind].codes +
+           segment * plane_row_bytes(kind, CODES_SEGMENT / CODES_QUAD) * gallery->chunk_rows;
+}
+
+/* One segment of a chunk, as kernels read it. */
+static inline kernel_rows chunk_segment(const gallery *gallery, const chunk *chunk, plane_kind kind,
+                                        size_t segment, uint32_t blocks) {
+    return (kernel_rows){.codes = chunk_codes(gallery, chunk, kind, segment),
+                         .scales = chunk->planes[kind].scales + segment * gallery->chunk_rows,
+                         .tails = chunk->tails + segment * gallery->chunk_rows,
+                         .errors = chunk->planes[kind].errors,
+                         .lengths = chunk->lengths,
+                         .quads = codes_quads(gallery->dimension, segment),
+                         .blocks = blocks};
+}
+
+/* Appends an empty chunk. */
+bool chunks_add(gallery *gallery);
+void chunks_drop_last(gallery *gallery);
 
 /* The length of a vector. One too short for its squares to keep their precision counts as zero. */
 double gallery_length(const gallery *gallery, const double *vector);

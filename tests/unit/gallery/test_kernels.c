@@ -12,18 +12,11 @@ enum { ROWS = KERNEL_MAX_ROWS };
 
 static const size_t DIMENSIONS[] = {1, 3, 4, 17, 64, 127, CODES_SEGMENT};
 
-/* One chunk of one segment, its rows' codes in plain order, and a tile of probes. */
+/* One chunk of one segment, and its rows' codes in plain order. */
 typedef struct {
     gallery *gallery;
-    kernel_rows rows;
-    code_segment row_codes[ROWS];
-    code_segment probes[KERNEL_MAX_TILE];
+    code_segment row_codes[PLANE_COUNT][ROWS];
 } scene;
-
-static void encode(const gallery *gallery, const double *vector, code_segment *codes) {
-    codes_encode(vector, gallery->dimension, gallery_length(gallery, vector),
-                 gallery->kernel->range, codes);
-}
 
 static void scene_fill(scene *made, const char *name, shape kind, size_t dimension) {
     gallery_options options = {.dimension = dimension, .kernel = name};
@@ -33,17 +26,11 @@ static void scene_fill(scene *made, const char *name, shape kind, size_t dimensi
     for (int64_t row = 0; row < ROWS; row++) {
         shapes_draw(kind, dimension, &random, vector);
         assert_int_equal(gallery_put(made->gallery, row, vector, NULL, NULL), RLDA_OK);
-        encode(made->gallery, vector, &made->row_codes[row]);
+        double length = gallery_length(made->gallery, vector);
+        codes_encode(vector, dimension, length, made->gallery->kernel->range,
+                     &made->row_codes[PLANE_FINE][row]);
+        codes_encode(vector, dimension, length, CODES_COARSE, &made->row_codes[PLANE_COARSE][row]);
     }
-    /* A row against itself gives the largest sums. */
-    memcpy(made->probes, made->row_codes, sizeof made->probes);
-    const chunk *only = made->gallery->chunks;
-    made->rows = (kernel_rows){.codes = only->codes,
-                               .scales = only->scales,
-                               .tails = only->tails,
-                               .errors = only->errors,
-                               .lengths = only->lengths,
-                               .quads = codes_quads(dimension, 0)};
 }
 
 static double plain_estimate(const code_segment *row, const code_segment *probe) {
@@ -54,17 +41,25 @@ static double plain_estimate(const code_segment *row, const code_segment *probe)
     return (double)sum * row->scale * probe->scale;
 }
 
-static void expect_estimates(const scene *scene, kernel_accumulate accumulate, size_t count) {
+/* The first rows serve as probes: a row against itself gives the largest sums. */
+static void expect_estimates(const scene *scene, plane_kind kind, uint32_t blocks) {
+    const kernel *tried = scene->gallery->kernel;
+    const code_segment *probes = scene->row_codes[PLANE_FINE];
+    kernel_rows rows = chunk_segment(scene->gallery, scene->gallery->chunks, kind, 0, blocks);
+    size_t count = kind == PLANE_FINE ? tried->tile : 1;
     kernel_estimates estimates[KERNEL_MAX_TILE];
     for (size_t i = 0; i < count * ROWS; i++) {
         estimates[i / ROWS][i % ROWS] = 0.25F;
     }
-    accumulate(&scene->rows, scene->probes, 1, estimates);
+    if (kind == PLANE_FINE) {
+        tried->accumulate_tile(&rows, probes, 1, estimates);
+    } else {
+        tried->accumulate_one(&rows, probes, estimates[0]);
+    }
     for (size_t i = 0; i < count * ROWS; i++) {
         size_t row = i % ROWS;
-        bool visited = (scene->rows.blocks >> row / KERNEL_BLOCK & 1) != 0;
-        double part =
-            visited ? plain_estimate(&scene->row_codes[row], &scene->probes[i / ROWS]) : 0;
+        bool visited = (blocks >> row / KERNEL_BLOCK & 1) != 0;
+        double part = visited ? plain_estimate(&scene->row_codes[kind][row], &probes[i / ROWS]) : 0;
         assert_true(fabs(estimates[i / ROWS][row] - 0.25 - part) < 5e-7);
     }
 }
@@ -75,11 +70,9 @@ static void check_estimates(const char *name) {
     for (shape kind = 0; kind < SHAPE_COUNT; kind++) {
         for (size_t i = 0; i < COUNT_OF(DIMENSIONS); i++) {
             scene_fill(&scene, name, kind, DIMENSIONS[i]);
-            const kernel *tried = scene.gallery->kernel;
             for (size_t j = 0; j < COUNT_OF(block_sets); j++) {
-                scene.rows.blocks = block_sets[j];
-                expect_estimates(&scene, tried->accumulate_one, 1);
-                expect_estimates(&scene, tried->accumulate_tile, tried->tile);
+                expect_estimates(&scene, PLANE_FINE, block_sets[j]);
+                expect_estimates(&scene, PLANE_COARSE, block_sets[j]);
             }
             gallery_destroy(scene.gallery);
         }
@@ -156,15 +149,16 @@ static void expect_honest_codes(shape kind, codes_range range, uint64_t *random)
         tail += unit * unit;
     }
     assert_true(fabs(stated - sqrt(missed)) < 1e-6);
-    assert_true(stated < 0.04);
+    assert_true(stated < (range == CODES_COARSE ? 0.16 : 0.04));
 }
 
 static void codes_state_what_they_miss(void **state) {
     (void)state;
     uint64_t random = 1;
     for (int turn = 0; turn < 50 * SHAPE_COUNT; turn++) {
-        expect_honest_codes(turn % SHAPE_COUNT, CODES_FULL, &random);
-        expect_honest_codes(turn % SHAPE_COUNT, CODES_NARROW, &random);
+        for (codes_range range = CODES_FULL; range <= CODES_COARSE; range++) {
+            expect_honest_codes(turn % SHAPE_COUNT, range, &random);
+        }
     }
 }
 
