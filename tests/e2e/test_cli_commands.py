@@ -62,6 +62,12 @@ def test_verify(rlda, tmp_path):
     rlda("verify", "member.json", expect=2)
 
 
+def test_probes_go_by_their_ids(rlda):
+    archive = f"call-1  [ {' '.join(map(str, CLUSTERS.centre(3)))} ]\n"
+    assert cells(rlda("identify", "-", stdin=archive))[1][:3] == ["call-1", "match", "s3"]
+    assert rlda("project", "-", "--json", stdin=archive)["results"][0]["id"] == "call-1"
+
+
 def test_projections_agree_with_the_exported_matrix(rlda, trained, tmp_path):
     probes = np.random.default_rng(0).normal(size=(1003, 16))
     np.save(tmp_path / "probes.npy", probes)
@@ -80,7 +86,8 @@ def test_projections_agree_with_the_exported_matrix(rlda, trained, tmp_path):
 def test_training_and_rollback(rlda, trained):
     assert ["version", "2"] in cells(rlda("train"))
     assert rlda("train", "--candidate", "--json")["model"] == 3
-    assert [row[:2] for row in cells(rlda("models"))[1:]] == [["3", "no"], ["2", "yes"], ["1", "no"]]
+    in_use = {row[0]: row[1] for row in cells(rlda("models"))[1:]}
+    assert in_use == {"3": "no", "2": "yes", "1": "no"}
     rlda("models", 1, "--pin")
     assert trained.get("")["model"] == 1
     rlda("models", 1, "--delete", expect=5)
@@ -95,7 +102,8 @@ def test_training_and_rollback(rlda, trained):
 def test_settings(rlda, trained):
     rlda("collections", "--method", "direct", "--eta", 0.5, "--false-match-rate", 0.001)
     changed = rlda("collections", "--settings", '{"keep_models": 3}', "--json")
-    assert changed["training"].items() >= {"method": "direct", "eta": 0.5, "automatic": False}.items()
+    assert changed["training"] == {"method": "direct", "metric": "auto", "eta": 0.5,
+                                   "automatic": False}
     assert (changed["false_match_rate"], changed["keep_models"]) == (0.001, 3)
     rlda("collections", "--false-match-rate", 2, expect=3)
     rlda("collections", "--delete", expect=2)

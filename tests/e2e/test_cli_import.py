@@ -67,7 +67,7 @@ def test_a_fault_in_the_last_line_enrols_nothing(module_daemon, collection, tmp_
     done = module_daemon.cli("enrol", collection.name, table, "--batch-size", 2, expect=3)
     assert 'line 22: column 3 ("f2"): the cell is empty' in done.stderr
     twice = 'subject,sample_id,a\nada,x,1\nada,y,2\nada,x,3\n'
-    done = module_daemon.cli("enrol", collection.name, "-", "--batch-size", 1, stdin=twice, expect=3)
+    done = module_daemon.cli("enrol", collection.name, "-", "--batch-size=1", stdin=twice, expect=3)
     assert "standard input, line 4" in done.stderr
     collection.get("", expect=404)
 
@@ -85,7 +85,8 @@ def test_the_daemons_refusals_name_the_line(module_daemon, collection):
 def test_repeats_count_over_the_whole_input(module_daemon, collection):
     table = "subject,a\n" + "ada,1\nbob,1\n" * 4
     for size, enrolled in ((3, 8), (1, 0), (100, 0)):
-        receipt = ask(module_daemon, "enrol", collection.name, "-", "--batch-size", size, stdin=table)
+        receipt = ask(module_daemon, "enrol", collection.name, "-", "--batch-size", size,
+                      stdin=table)
         assert (receipt["enrolled"], receipt["unchanged"]) == (enrolled, 8 - enrolled)
 
 
@@ -101,7 +102,7 @@ def test_batches_shrink_to_the_daemons_limits(start_daemon, tmp_path):
     assert all(result["label"] == result["candidates"][0]["subject"] for result in results)
 
 
-def test_busy_and_lost_replies_are_retried_and_a_rerun_completes(module_daemon, collection, tmp_path):
+def test_lost_replies_are_retried_and_a_rerun_completes(module_daemon, collection, tmp_path):
     table = write_table(tmp_path / "t.csv", Clusters().samples(range(5)))
     script = ["pass", "busy", "lose", "pass", "pass", "fail"]
 

@@ -37,7 +37,7 @@ class Help:
         for title, body in re.findall(r"^(\w+):\n(  -.*?)\n\n", text, re.M | re.S):
             entries = re.findall(r"^  (?:-o, )?(--\S+)(.*(?:\n   .*)*)", body, re.M)
             self.groups[title] = {flag: " ".join(words.split()) for flag, words in entries}
-        self.flags = {flag: words for group in self.groups.values() for flag, words in group.items()}
+        self.flags = dict(entry for group in self.groups.values() for entry in group.items())
 
 
 @pytest.fixture(scope="module")
@@ -106,7 +106,7 @@ def test_no_page_names_a_flag_or_variable_that_does_not_exist(helps):
     for page in (CLI, SETTINGS, MAN.split(".SH EXAMPLES")[0]):
         assert flags_in(page) <= flags
         named = set(re.findall(r"RLDA_[A-Z_]+", page))
-        assert {name for name in named - variables if name[:-len("_FILE")] not in variables} == set()
+        assert {name.removesuffix("_FILE") for name in named - variables} <= variables
 
 
 def test_examples_parse(helps):

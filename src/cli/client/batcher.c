@@ -15,6 +15,7 @@ typedef struct {
     size_t item;
     size_t fields;
     char subject[LABEL_SIZE];
+    char id[LABEL_SIZE];
 } slot;
 
 typedef struct {
@@ -112,6 +113,7 @@ static rlda_status send_batch(batcher *sender, const char *last_query, rlda_erro
     batch *from = &sender->sending;
     for (size_t i = 0; i < from->count; i++) {
         from->samples[i].subject = *from->slots[i].subject ? from->slots[i].subject : NULL;
+        from->samples[i].id = *from->slots[i].id ? from->slots[i].id : NULL;
     }
     for (size_t first = 0; first < from->count;) {
         size_t left = from->count - first;
@@ -173,6 +175,8 @@ static rlda_status append(batch *to, const read_sample *sample, const batch_extr
     place->fields = to->fields.size;
     const char *subject = sample->subject != NULL ? sample->subject : "";
     memcpy(place->subject, subject, strlen(subject) + 1);
+    const char *id = sample->id != NULL ? sample->id : "";
+    memcpy(place->id, id, strlen(id) + 1);
     to->samples[to->count++] =
         (read_sample){.file = sample->file, .unit = sample->unit, .position = sample->position};
 

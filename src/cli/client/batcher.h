@@ -8,7 +8,7 @@
 
 typedef struct batcher batcher;
 
-/* Hears of each reply, on another thread than the one that adds. The samples have no input or id.
+/* Hears of each reply, on another thread than the one that adds. The samples have no input.
  */
 typedef rlda_status (*batch_listener)(void *context, const json_value *reply,
                                       const read_sample *samples, size_t count, rlda_error *error);

@@ -68,6 +68,9 @@ static void start_table(query *work) {
 }
 
 static const char *place_of(const read_sample *probe, char place[PLACE_SIZE]) {
+    if (probe->id != NULL) {
+        return probe->id;
+    }
     snprintf(place, PLACE_SIZE, probe->unit != NULL ? "%s:%zu" : "%s", probe->file,
              probe->position);
     return place;
@@ -116,6 +119,9 @@ static void add_json(query *work, const read_sample *probe, const json_value *re
     buffer_free(&name);
     if (probe->unit != NULL) {
         json_put_integer(text, probe->unit, (int64_t)probe->position);
+    }
+    if (probe->id != NULL) {
+        json_put_text(text, "id", probe->id);
     }
     if (probe->subject != NULL) {
         json_put_text(text, "label", probe->subject);

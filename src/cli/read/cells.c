@@ -8,7 +8,7 @@
 #include <wchar.h>
 #include <wctype.h>
 
-enum { LONGEST_NUMBER = 400, GROUP = 3 };
+enum { LONGEST_NUMBER = 400, GROUP = 3, FEWEST_DECIMALS = 6 };
 
 static const char digits[] = "0123456789";
 static const char minus_sign[] = "\u2212";
@@ -132,8 +132,11 @@ const char *cell_label(const char *text, size_t *size, char room[NUMBER_TEXT_SIZ
         return text + 1;
     }
     double value = 0;
-    if (strchr(text, '.') != NULL && strstr(text, "e+") != NULL &&
-        parse_whole(text, text + *size, &value) && value == floor(value) && fabs(value) < 0x1p53) {
+    /* NumPy writes 18 decimals, and MATLAB 7 or more. */
+    const char *point = strchr(text, '.');
+    if (point != NULL && strspn(point + 1, digits) >= FEWEST_DECIMALS &&
+        strstr(text, "e+") != NULL && parse_whole(text, text + *size, &value) &&
+        value == floor(value) && fabs(value) < 0x1p53) {
         *size = (size_t)snprintf(room, NUMBER_TEXT_SIZE, "%.0f", value);
         return room;
     }

@@ -14,9 +14,9 @@ typedef struct {
     table_head head;
     table_columns columns;
     double *numbers;
+    double *sums; /* in the same block */
     size_t rows_seen;
     size_t samples;
-    double last_feature_sum;
 
     char stated_decimal; /* or 0 */
     char mark;           /* the first decimal mark that was seen, or 0 */
@@ -109,15 +109,14 @@ static rlda_status check_width(const table *current, const row *cells, rlda_erro
 }
 
 /* A spreadsheet's row of sums is told from a subject of that name by adding up. */
-static bool is_total(const table *current, const row *cells) {
-    const char *label = row_cell(cells, current->columns.subject);
-    size_t column = current->columns.features[current->columns.feature_count - 1];
-    cell_number sum;
-    return current->samples >= 2 &&
-           (strcasestr(label, "total") != NULL || strcasecmp(label, "sum") == 0) &&
-           cell_parse(row_cell(cells, column), row_cell_size(cells, column),
-                      current->stated_decimal, &sum) &&
-           fabs(sum.value - current->last_feature_sum) <= 1e-3 * fabs(sum.value);
+static bool is_total(const table *current, const text_span *subject) {
+    bool adds_up =
+        current->samples >= 2 && subject->text != NULL &&
+        (strcasestr(subject->text, "total") != NULL || strcasecmp(subject->text, "sum") == 0);
+    for (size_t i = 0; adds_up && i < current->columns.feature_count; i++) {
+        adds_up = fabs(current->numbers[i] - current->sums[i]) <= 1e-3 * fabs(current->sums[i]);
+    }
+    return adds_up;
 }
 
 /* Units, as in "cm" under "height": the row has neither a subject nor a number. */
@@ -160,10 +159,6 @@ static rlda_status read_row(void *context, const row *cells, rlda_error *error) 
         reading_note(current->file, "passing over the units on line %zu", cells->line);
         return RLDA_OK;
     }
-    if (is_total(current, cells)) {
-        reading_note(current->file, "passing over the totals on line %zu", cells->line);
-        return RLDA_OK;
-    }
     char rooms[2][NUMBER_TEXT_SIZE];
     text_span subject = {0};
     text_span id = {0};
@@ -175,8 +170,14 @@ static rlda_status read_row(void *context, const row *cells, rlda_error *error) 
             return blame_column(current, column, error);
         }
     }
+    if (is_total(current, &subject)) {
+        reading_note(current->file, "passing over the totals on line %zu", cells->line);
+        return RLDA_OK;
+    }
     current->samples++;
-    current->last_feature_sum += current->numbers[columns->feature_count - 1];
+    for (size_t i = 0; i < columns->feature_count; i++) {
+        current->sums[i] += current->numbers[i];
+    }
     rlda_input input = rlda_vector(current->numbers, (uint32_t)columns->feature_count);
     return reading_emit(current->file, subject, id, input, error);
 }
@@ -188,10 +189,11 @@ static rlda_status read_rows(table *current, rlda_error *error) {
         return bad_file(error, "it has a header but no rows");
     }
     TRY(table_columns_assign(file, &current->head, &current->columns, error));
-    current->numbers = memory_allocate(current->columns.feature_count, sizeof *current->numbers);
+    current->numbers = memory_zeroed(2 * current->columns.feature_count, sizeof *current->numbers);
     if (current->numbers == NULL) {
         return error_no_memory(error);
     }
+    current->sums = current->numbers + current->columns.feature_count;
     file->unit = "line";
     TRY(rows_read(file->stream, current->head.delimiter, read_row, current, error));
     return check_mark_was_clear(current, error);

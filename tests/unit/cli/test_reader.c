@@ -112,6 +112,9 @@ static void test_subjects_in_tables(void **state) {
     const read_options probes = {.subjects_optional = true, .expected_dimension = two_features};
     const example examples[] = {
         {"subject,a\n007,1\n7,2\n1e3,3\n", "007 1;7 2;1e3 3;", {0}},
+        {"subject,a,b\nx,1,0\ny,2,0\nTotal,5,0\n1.5e+3,1,0\n",
+         "x 1 0;y 2 0;Total 5 0;1.5e+3 1 0;",
+         {0}},
         {"1,0.5\n1,1.5\n2,2.5\n", "1 0.5;1 1.5;2 2.5;", {0}},
         {"  5.0000000e-01  3.0000000e+00\n  1.5000000e+00  3.0000000e+00\n", "3 0.5;3 1.5;", {0}},
         {"0,0.5,7\n1,1.5,7\n2,2.5,8\n", "7 0.5;7 1.5;8 2.5;", {0}},
@@ -284,6 +287,44 @@ static void test_written_tables_read_back_exactly(void **state) {
     buffer_free(&expected);
 }
 
+static rlda_status count_sample(void *count, const read_sample *sample, rlda_error *error) {
+    (void)sample;
+    (void)error;
+    ++*(size_t *)count;
+    return RLDA_OK;
+}
+
+static void test_files_larger_than_memory_stream(void **state) {
+    (void)state;
+    enum { ROWS = 40000, BUDGET = 512 << 10 };
+    static const char *const forms[][3] = {{"subject,a,b\n", "ada,0.123456789,0.123456789\n", ""},
+                                           {"{\"samples\":[", ADA ",", BOB "]}"},
+                                           {"", "utterance [ 0.123456789 0.123456789 ]\n", ""}};
+    for (size_t i = 0; i < COUNT_OF(forms); i++) {
+        buffer file = {0};
+        buffer_append_text(&file, forms[i][0]);
+        for (size_t row = 0; row < ROWS; row++) {
+            buffer_append_text(&file, forms[i][1]);
+        }
+        buffer_append_text(&file, forms[i][2]);
+        assert_true(file.size > 2 * (size_t)BUDGET);
+        scratch_write("large", file.data, file.size);
+        buffer_free(&file);
+
+        reader *source = NULL;
+        size_t count = 0;
+        memory_set_budget(BUDGET);
+        assert_int_equal(reader_create((const char *[]){"large"}, 1,
+                                       &(read_options){.subject = "ada"}, &source, NULL),
+                         RLDA_OK);
+        assert_int_equal(reader_pass(source, &(read_visitor){count_sample, NULL, &count}, NULL),
+                         RLDA_OK);
+        memory_set_budget(SIZE_MAX);
+        assert_int_equal(count, ROWS + (*forms[i][2] != '\0'));
+        reader_destroy(source);
+    }
+}
+
 static void test_each_failed_allocation_fails_or_changes_nothing(void **state) {
     (void)state;
     scratch_write_text("t.csv", "subject,a,b\nada,1.5,-2\n");
@@ -315,6 +356,7 @@ int main(void) {
         scratch_test(test_labels),
         scratch_test(test_folders),
         scratch_test(test_written_tables_read_back_exactly),
+        scratch_test(test_files_larger_than_memory_stream),
         scratch_test(test_each_failed_allocation_fails_or_changes_nothing)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
