@@ -79,8 +79,7 @@ static void test_tables_as_programs_write_them(void **state) {
         "ada,1.5,-2\nbob,0.25,3",
         "1.5,-2,ada\r0.25,3,bob\r",
         "\xef\xbb\xbfName;a;b\r\nada;1,5;-2\r\nbob;0,25;3\r\n",
-        "sep=;\nName;a;b\nada;1,5;\xe2\x88\x92"
-        "2\nbob;2,5E-01;+3\n",
+        "sep=;\nName;a;b\nada;1,5;\u22122\nbob;2,5E-01;+3\n",
         "Trial of 2027,,\n,,\nwho,a,b\n,cm,kg\nada,1.5,-2\n,,\n\nbob,0.25,3\nTotal,1.75,1\n",
         "a\tb\tlabel\n1.5\t-2\tada\n0.25\t3\tbob\n",
         ",0,1,label\n0,1.5,-2,ada\n1,0.25,3,bob\n",
