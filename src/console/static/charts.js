@@ -120,8 +120,22 @@ function paddedAxis(title, values) {
   return linearAxis(title, low - padding, high + padding);
 }
 
+/** @param {[number, number][]} places */
+function centreOf(places) {
+  return [0, 1].map((side) => places.reduce((sum, place) => sum + place[side], 0) / places.length);
+}
+
 /**
- * Names a group above its highest point, unless the name would cover another.
+ * Ties a group's points to their centre, since groups outnumber the colours.
+ * @param {[number, number][]} places
+ */
+function spokes(places) {
+  const centre = centreOf(places);
+  return svg('path', { class: 'spokes', d: places.map((place) => `M${centre}L${place}`).join('') });
+}
+
+/**
+ * Names a group above its centre, unless the name would cover another.
  * @param {string} name
  * @param {[number, number][]} places
  * @param {{x: number, y: number, reach: number}[]} taken gains this name's place
@@ -129,8 +143,7 @@ function paddedAxis(title, values) {
 function caption(name, places, taken) {
   const letters = [...name];
   const text = letters.length > 16 ? `${letters.slice(0, 15).join('')}…` : name;
-  const x = places.reduce((sum, place) => sum + place[0], 0) / places.length;
-  const y = Math.min(...places.map((place) => place[1])) - 9;
+  const [x, y] = centreOf(places);
   const reach = text.length * 3.6;
   const covers = taken.some((other) =>
     Math.abs(other.x - x) < other.reach + reach && Math.abs(other.y - y) < 14);
@@ -138,7 +151,7 @@ function caption(name, places, taken) {
     return [];
   }
   taken.push({ x, y, reach });
-  return [svg('text', { class: 'caption', x, y }, text)];
+  return [svg('text', { class: 'caption', x, y: y - 10 }, text)];
 }
 
 /**
@@ -156,7 +169,7 @@ export function scatter(description, titles, groups) {
     const taken = [];
     return [
       ...placed.map(({ name, places }, index) => svg('g', { class: `group hue-${index % colours}` },
-        places.map((place) => dot(place, 'point', name)))),
+        spokes(places), places.map((place) => dot(place, 'point', name)))),
       ...placed.flatMap(({ name, places }) => caption(name, places, taken)),
     ];
   });

@@ -51,11 +51,15 @@ async function chooseView(signal) {
     : collectionsView(signal);
 }
 
-/** @param {HTMLElement} view */
-function focusOn(view) {
+/**
+ * @param {HTMLElement} view
+ * @param {boolean} first whether the page has just loaded, so that nobody has a place to keep
+ */
+function focusOn(view, first) {
   const heading = view.querySelector('h1');
   document.title = `${heading?.textContent} · rlda`;
-  const start = view.querySelector('[name=key], .tabs [aria-current]') ?? heading;
+  const start = view.querySelector(first ? '[name=key]' : '[name=key], .tabs [aria-current]') ??
+    heading;
   if (start instanceof HTMLElement) {
     if (start === heading) {
       start.tabIndex = -1;
@@ -67,7 +71,7 @@ function focusOn(view) {
 
 let visit = new AbortController();
 
-async function show() {
+async function show(first = false) {
   visit.abort();
   visit = new AbortController();
   const { signal } = visit;
@@ -78,7 +82,7 @@ async function show() {
   if (!signal.aborted) {
     fill(view, content).ariaBusy = null;
     landmark('forget-key').hidden = !key.get();
-    focusOn(view);
+    focusOn(view, first);
   }
 }
 
@@ -90,5 +94,5 @@ landmark('forget-key').addEventListener('click', () => {
 for (const kind of ['dragover', 'drop']) {
   addEventListener(kind, (event) => event.preventDefault());
 }
-addEventListener('hashchange', show);
-show();
+addEventListener('hashchange', () => show());
+show(true);

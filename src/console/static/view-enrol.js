@@ -102,7 +102,7 @@ function proposal(scope, plan, stage) {
   return card('Ready to enrol', form(start, describePlan(plan),
     loose > 0 && field(`Subject of the ${counted(loose, 'image')} in no subject’s folder`, owner,
       'Leave it empty to name each subject after its file.'),
-    row(submit('Enrol'), cancel), report));
+    row(submit('Enrol these'), cancel), report));
 }
 
 /** @param {Scope} scope */

@@ -108,6 +108,6 @@ export function identifyView(scope) {
     card('Probe',
       dropZone({ prompt, many: false }, ([picked]) => picked && show(picked.file)),
       !scope.holdsImages && form(() => show(numbers.value),
-        field('Or paste its numbers', numbers), row(submit('Identify')))),
+        field('Or paste its numbers', numbers), row(submit('Identify these')))),
     card('Decision', result));
 }

@@ -56,7 +56,7 @@ export function jobsView(scope) {
     const { jobs, next } = await scope.api.at('jobs').get({ cursor, limit: 25 });
     const content = jobs.length === 0 ? hint('No job has been started.') : table(jobs, [
       ['Job', (job) => job.id],
-      ['Kind', (job) => [kinds[job.kind], job.kind === 'train' && job.automatic && ', automatic']],
+      ['Kind', (job) => [kinds[job.kind], job.kind === 'train' && job.automatic && ' on changes']],
       ['State', (job) => badge(job.state, tones[job.state]), 'whole'],
       ['Outcome', (job) => outcome(scope, job), 'wide'],
       ['Created', (job) => moment(job.created), 'whole'],

@@ -66,6 +66,26 @@ function history(scope) {
     hint('A kept version is spared by retention, and by erasure too, until it is released.'));
 }
 
+/**
+ * The best first, each by the parameters in which the trials differ.
+ * @param {Model['trials']} trials
+ */
+function trialsTable(trials) {
+  const shared = Object.fromEntries(Object.entries(trials[0].parameters)
+    .filter(([name, value]) => trials.every(({ parameters }) => parameters[name] === value)));
+  /** @param {Model['trials'][number]} trial */
+  const own = ({ parameters }) =>
+    Object.fromEntries(Object.entries(parameters).filter(([name]) => !(name in shared)));
+  const ranked = [...trials].sort((a, b) => (a.held_out_error ?? 1) - (b.held_out_error ?? 1));
+  return [
+    settings(shared) && hint(`All with ${settings(shared)}.`),
+    table(ranked, [
+      ['Parameters', (trial) => settings(own(trial)) || 'As above'],
+      ['Held-out error', (trial) => percent(trial.held_out_error), 'number'],
+    ]),
+  ];
+}
+
 /** @param {Model} model */
 function detail(model) {
   const { calibration } = model;
@@ -84,10 +104,7 @@ function detail(model) {
       html('code', {}, model.checksum))),
     card('What training tried', model.trials.length === 0
       ? hint('Nothing: the choice was made by the settings, a rule or an earlier training.')
-      : table(model.trials, [
-        ['Parameters', (trial) => settings(trial.parameters)],
-        ['Held-out error', (trial) => percent(trial.held_out_error), 'number'],
-      ])),
+      : trialsTable(model.trials)),
   ];
 }
 

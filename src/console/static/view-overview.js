@@ -57,7 +57,7 @@ function modelCard(scope, model, subjects) {
     { href: scope.address('subjects', subject), title: subject, 'aria-label': subject },
     scope.portrait(subject, '')));
   return card(`Model ${model.version}`,
-    hint(`Trained on ${counted(model.samples, 'sample')}, ${moment(model.created)}.`),
+    hint(`Trained ${moment(model.created)}`),
     figures([
       ['Method', model.method],
       ['Metric', model.metric],

@@ -99,7 +99,7 @@ function samplesList(scope, subject) {
     const content = scope.holdsImages
       ? html('div', { class: 'samples' }, samples.map((sample) => html('figure', {},
         scope.picture(sample.id, 'large'), eraser(sample),
-        html('figcaption', { title: sample.id }, sample.id))))
+        html('figcaption', { title: sample.id }, label(sample.id)))))
       : table(samples, [
         ['Id', ({ id }) => html('code', {}, label(id))],
         ['Enrolled', ({ created }) => moment(created), 'whole'],

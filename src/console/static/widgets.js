@@ -66,6 +66,7 @@ export function select(name, choices, chosen) {
 }
 
 /**
+ * On a phone, a table of many columns shows each row as a block of named values.
  * @template T
  * @param {T[]} items
  * @param {[heading: string, cell: (item: T) => Child, style?: string][]} columns
@@ -74,8 +75,9 @@ export function table(items, columns) {
   const head = html('tr', {},
     columns.map(([heading, , style]) => html('th', { scope: 'col', class: style }, heading)));
   const rows = items.map((item) => html('tr', {},
-    columns.map(([, cell, style]) => html('td', { class: style }, cell(item)))));
-  return html('div', { class: 'scroller' },
+    columns.map(([heading, cell, style]) =>
+      html('td', { class: style, 'data-heading': heading || null }, cell(item)))));
+  return html('div', { class: columns.length > 3 ? 'scroller folding' : 'scroller' },
     html('table', {}, html('thead', {}, head), html('tbody', {}, rows)));
 }
 
