@@ -19,8 +19,10 @@ enum {
     PIXELS_AFFORDED = 2000 /* the most images, or else pixels, on which pixels train quickly */
 };
 
-/* A recipe must cut the loss to this share to displace one that comes earlier, and is safer. */
+/* To displace an earlier and safer recipe, one must cut the loss to this share, and by so many
+ * probes more. */
 static const double CLEARLY_BETTER = 0.97;
+static const double LEAST_GAIN = 0.3;
 static const double PIXELS_WORTH_TRYING = 0.05; /* the descriptor's held-out error */
 static const double WHITENING_FLOOR = 0.005;    /* of the largest spread between subjects */
 static const double TWIN_SHARE = 0.06;          /* of a squared distance; half is usual */
@@ -199,7 +201,8 @@ static rlda_status challenge(contest *state, recipe steps, rlda_error *error) {
     rlda_trial *trial = &state->made->trials[state->made->trial_count++];
     *trial = state->selection.chosen;
     recipe_record(&steps, trial);
-    if (state->selection.loss < CLEARLY_BETTER * state->loss) {
+    double gain = CLEARLY_BETTER * state->loss - state->selection.loss;
+    if (gain * (double)state->selection.probes > LEAST_GAIN) {
         state->made->steps = steps;
         state->loss = state->selection.loss;
         state->held_out_error = trial->held_out_error;
