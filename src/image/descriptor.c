@@ -5,7 +5,8 @@
 
 enum { MAX_GRIDS = 5, MAX_GRID_FEATURES = 2048 };
 
-static const float OVERLAP = 0.6F; /* the spread of each pool, in steps of its grid */
+static const float OVERLAP = 0.6F;        /* the spread of each pool, in steps of its grid */
+static const float CENTRE_EXTENT = 0.65F; /* the share of each side that the centre layout covers */
 
 typedef struct {
     size_t first_channel;
@@ -29,6 +30,7 @@ static const grid LAYOUTS[DESCRIPTOR_LAYOUTS][MAX_GRIDS] = {
     [DESCRIPTOR_COARSE] = {{EDGES, 8, 4, 1}, {LINES, 8, 4, 1}, {TONES, 6, 4, 0.5F}},
     [DESCRIPTOR_BANDS] = {{EDGES, 14, 2, 1}, {LINES, 14, 2, 1}, {TONES, 8, 2, 0.5F}},
     [DESCRIPTOR_FINE] = {{EDGES, 10, 6, 0.5F}, {LINES, 14, 12, 1}, {TONES, 2, 2, 0.05F}},
+    [DESCRIPTOR_CENTRE] = {{EDGES, 8, 4, 1}, {LINES, 10, 6, 1}, {TONES, 4, 4, 0.4F}},
 };
 
 static size_t grid_size(const grid *shape) {
@@ -42,21 +44,22 @@ static void add_scaled(const float *restrict values, float weight, size_t count,
     }
 }
 
-static void weigh_pool(size_t pool, size_t pools, size_t count, float *weights) {
-    float step = (float)count / (float)pools;
-    cells_bell(((float)pool + 0.5F) * step, OVERLAP * step, count, weights);
+static void weigh_pool(size_t pool, size_t pools, float extent, size_t count, float *weights) {
+    float step = extent * (float)count / (float)pools;
+    float margin = (1 - extent) * (float)count / 2;
+    cells_bell(margin + ((float)pool + 0.5F) * step, OVERLAP * step, count, weights);
 }
 
-static void pool_grid(const cells *measured, const grid *shape, float *pooled) {
+static void pool_grid(const cells *measured, const grid *shape, float extent, float *pooled) {
     float across[CELL_COLUMNS][CELL_COLUMNS];
     for (size_t column = 0; column < shape->columns; column++) {
-        weigh_pool(column, shape->columns, CELL_COLUMNS, across[column]);
+        weigh_pool(column, shape->columns, extent, CELL_COLUMNS, across[column]);
     }
     memset(pooled, 0, grid_size(shape) * sizeof *pooled);
     for (size_t row = 0; row < shape->rows; row++) {
         float down[CELL_ROWS];
         float band[CELL_COLUMNS * CELL_CHANNELS] = {0};
-        weigh_pool(row, shape->rows, CELL_ROWS, down);
+        weigh_pool(row, shape->rows, extent, CELL_ROWS, down);
         for (size_t y = 0; y < CELL_ROWS; y++) {
             add_scaled((const float *)&measured->at[y], down[y], sizeof band / sizeof *band, band);
         }
@@ -115,7 +118,7 @@ void descriptor_pool(const cells *measured, descriptor_layout layout, bool mirro
         const grid *shape = &LAYOUTS[layout][i];
         float whole[MAX_GRID_FEATURES];
         float *pooled = mirrored ? whole : features;
-        pool_grid(measured, shape, pooled);
+        pool_grid(measured, shape, layout == DESCRIPTOR_CENTRE ? CENTRE_EXTENT : 1, pooled);
         normalise(pooled, grid_size(shape), shape->length);
         if (mirrored) {
             fold(whole, shape, features);

@@ -10,6 +10,7 @@ typedef enum {
     DESCRIPTOR_COARSE = 1, /* for subjects that move about the frame */
     DESCRIPTOR_BANDS = 2,  /* for subjects that turn */
     DESCRIPTOR_FINE = 3,   /* for aligned subjects under changing light */
+    DESCRIPTOR_CENTRE = 4, /* for subjects amid clutter */
     DESCRIPTOR_LAYOUTS
 } descriptor_layout;
 

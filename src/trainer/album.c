@@ -97,44 +97,41 @@ static rlda_status add_batch(const rlda_sample *samples, size_t count, const rec
     return RLDA_OK;
 }
 
-static rlda_status add_rest(const rlda_sample *samples, size_t count, const recipe *steps,
-                            rlda_progress progress, lda_samples *described, rlda_error *error) {
-    float *rows =
-        memory_allocate(count < BATCH ? count : BATCH, recipe_features(steps) * sizeof *rows);
+static rlda_status add_rest(album *images, rlda_progress progress, rlda_error *error) {
+    size_t count = images->count;
+    size_t features = recipe_features(&images->steps);
+    if (images->described == NULL) {
+        TRY(lda_samples_create((uint32_t)features, &images->described, error));
+    }
+    float *rows = memory_allocate(count < BATCH ? count : BATCH, features * sizeof *rows);
     rlda_status status = rows == NULL ? error_no_memory(error) : RLDA_OK;
-    for (size_t done = lda_samples_count(described); status == RLDA_OK && done < count;
+    for (size_t done = lda_samples_count(images->described); status == RLDA_OK && done < count;
          done += BATCH) {
         size_t batch = count - done < BATCH ? count - done : BATCH;
         status = progress.report == NULL ||
                          progress.report(progress.context, (double)done / (double)count)
-                     ? add_batch(samples + done, batch, steps, rows, described, error)
+                     ? add_batch(images->samples + done, batch, &images->steps, rows,
+                                 images->described, error)
                      : error_cancelled(error);
     }
     memory_free(rows);
     return status;
 }
 
-rlda_status album_describe_samples(const rlda_sample *samples, size_t count, const recipe *steps,
-                                   rlda_progress progress, lda_samples **described,
-                                   rlda_error *error) {
-    if (*described == NULL) {
-        TRY(lda_samples_create((uint32_t)recipe_features(steps), described, error));
-    }
-    rlda_status status = add_rest(samples, count, steps, progress, *described, error);
-    if (status != RLDA_OK) {
-        lda_samples_destroy(*described);
-        *described = NULL;
-    }
-    return status;
+static void forget_features(album *images) {
+    lda_samples_destroy(images->described);
+    images->described = NULL;
 }
 
 rlda_status album_describe(album *images, const recipe *steps, rlda_progress progress,
                            rlda_error *error) {
     if (!recipe_equal(&images->steps, steps)) {
-        lda_samples_destroy(images->described);
-        images->described = NULL;
+        forget_features(images);
         images->steps = *steps;
     }
-    return album_describe_samples(images->samples, images->count, steps, progress,
-                                  &images->described, error);
+    rlda_status status = add_rest(images, progress, error);
+    if (status == RLDA_NO_MEMORY) {
+        forget_features(images);
+    }
+    return status;
 }

@@ -31,10 +31,4 @@ rlda_status album_commonest_shape(const album *images, uint32_t *width, uint32_t
 rlda_status album_describe(album *images, const recipe *steps, rlda_progress progress,
                            rlda_error *error);
 
-/* Adds to `*described` the samples past those that it holds, and creates it if it is NULL. On
- * failure it is destroyed, and NULL again. */
-rlda_status album_describe_samples(const rlda_sample *samples, size_t count, const recipe *steps,
-                                   rlda_progress progress, lda_samples **described,
-                                   rlda_error *error);
-
 #endif

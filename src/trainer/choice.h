@@ -2,7 +2,6 @@
 #ifndef TRAINER_CHOICE_H
 #define TRAINER_CHOICE_H
 
-#include "image/descriptor.h"
 #include "trainer/album.h"
 
 enum { CHOICE_MAX_TRIALS = DESCRIPTOR_LAYOUTS + 2 }; /* and no mirroring, and pixels */

@@ -3,7 +3,6 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/parallel.h"
-#include "image/descriptor.h"
 #include "rlda/image.h"
 
 #include <stdatomic.h>
@@ -48,16 +47,30 @@ rlda_status recipe_of_model(const rlda_model *model, recipe *steps, rlda_error *
     return RLDA_OK;
 }
 
-static bool describe_cropped(const recipe *steps, const rlda_input *image, float *row) {
+/* Wants either `rows` or `measured`. */
+typedef struct {
+    const recipe *steps;
+    const rlda_input *images;
+    float *rows;
+    cells *measured;
+    atomic_bool failed;
+} batch;
+
+static bool describe(const batch *work, size_t index, const rlda_input *cropped) {
+    if (work->measured != NULL) {
+        return cells_measure(cropped, &work->measured[index]);
+    }
+    const recipe *steps = work->steps;
+    size_t features = recipe_features(steps);
+    float *row = work->rows + index * features;
     if (steps->descriptor == RLDA_DESCRIPTOR_PIXELS) {
-        const uint8_t *pixels = image->data;
-        for (size_t i = 0, count = rlda_input_size(image); i < count; i++) {
-            row[i] = pixels[i];
+        for (size_t i = 0; i < features; i++) {
+            row[i] = ((const uint8_t *)cropped->data)[i];
         }
         return true;
     }
     cells *measured = memory_allocate(1, sizeof *measured);
-    bool described = measured != NULL && cells_measure(image, measured);
+    bool described = measured != NULL && cells_measure(cropped, measured);
     if (described) {
         descriptor_pool(measured, steps->layout, steps->mirrored, row);
     }
@@ -66,37 +79,31 @@ static bool describe_cropped(const recipe *steps, const rlda_input *image, float
 }
 
 /* Going through the common size makes a large probe as blurred as the small samples were. */
-static bool describe(const recipe *steps, const rlda_input *image, float *row) {
-    if (image->width == steps->width && image->height == steps->height) {
-        return describe_cropped(steps, image, row);
-    }
-    rlda_input cropped = {0};
-    bool described =
-        rlda_image_crop(image, steps->width, steps->height, &cropped, NULL) == RLDA_OK &&
-        describe_cropped(steps, &cropped, row);
-    rlda_image_free(&cropped);
-    return described;
-}
-
-typedef struct {
-    const recipe *steps;
-    const rlda_input *images;
-    float *rows;
-    atomic_bool failed;
-} batch;
-
-static void describe_one(void *context, size_t index, size_t worker) {
+static void crop_and_describe(void *context, size_t index, size_t worker) {
     (void)worker;
     batch *work = context;
-    float *row = work->rows + index * recipe_features(work->steps);
-    if (!describe(work->steps, &work->images[index], row)) {
+    const recipe *steps = work->steps;
+    const rlda_input *image = &work->images[index];
+    bool fits = image->width == steps->width && image->height == steps->height;
+    rlda_input cropped = {0};
+    if ((!fits && rlda_image_crop(image, steps->width, steps->height, &cropped, NULL) != RLDA_OK) ||
+        !describe(work, index, fits ? image : &cropped)) {
         atomic_store(&work->failed, true);
     }
+    rlda_image_free(&cropped);
+}
+
+static rlda_status run(batch *work, size_t count, rlda_error *error) {
+    parallel_for(count, crop_and_describe, work);
+    return atomic_load(&work->failed) ? error_no_memory(error) : RLDA_OK;
 }
 
 rlda_status recipe_apply(const recipe *steps, const rlda_input *images, size_t count, float *rows,
                          rlda_error *error) {
-    batch work = {.steps = steps, .images = images, .rows = rows};
-    parallel_for(count, describe_one, &work);
-    return atomic_load(&work.failed) ? error_no_memory(error) : RLDA_OK;
+    return run(&(batch){.steps = steps, .images = images, .rows = rows}, count, error);
+}
+
+rlda_status recipe_measure(const recipe *steps, const rlda_input *images, size_t count,
+                           cells *measured, rlda_error *error) {
+    return run(&(batch){.steps = steps, .images = images, .measured = measured}, count, error);
 }

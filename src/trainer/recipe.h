@@ -2,6 +2,7 @@
 #ifndef TRAINER_RECIPE_H
 #define TRAINER_RECIPE_H
 
+#include "image/descriptor.h"
 #include "rlda/model.h"
 
 typedef struct {
@@ -27,5 +28,9 @@ size_t recipe_features(const recipe *steps);
 /* Writes a row of features an image, over all cores. Fails only for want of memory. */
 rlda_status recipe_apply(const recipe *steps, const rlda_input *images, size_t count, float *rows,
                          rlda_error *error);
+
+/* The same, but stops at the cells, which any layout can then pool. */
+rlda_status recipe_measure(const recipe *steps, const rlda_input *images, size_t count,
+                           cells *measured, rlda_error *error);
 
 #endif

@@ -80,12 +80,17 @@ def turned(photograph: Array, random: Random) -> Array:
     return expose(face * (1 - behind) + hair * behind, random, (WIDTH, HEIGHT))
 
 
-def loosely_cropped(photograph: Array, random: Random) -> Array:
+def loosely_cropped(photograph: Array, random: Random, frame: tuple[int, int] = (120, 140),
+                    slack: float = 1.2, most_blocks: int = 6) -> Array:
     """Tilted, scaled and shifted in a wider frame, before clutter."""
-    frame = (120, 140)
     outline = np.clip(8 * (1 - (COLUMNS / 46)**2 - ((ROWS + 2) / 57)**2), 0, 1)
-    layers = warp(np.dstack([photograph, outline]), random, frame, 1, 1.2)
-    blocks = random.uniform(30, 200, random.integers(2, 7, 2))
+    layers = warp(np.dstack([photograph, outline]), random, frame, 1, slack)
+    blocks = random.uniform(30, 200, random.integers(2, most_blocks + 1, 2))
     clutter = cv2.resize(blocks, frame, interpolation=cv2.INTER_NEAREST)
     face, cover = layers[..., 0] * random.uniform(0.7, 1.1), layers[..., 1]
     return expose(face * cover + cv2.GaussianBlur(clutter, (0, 0), 2) * (1 - cover), random, frame)
+
+
+def distant(photograph: Array, random: Random) -> Array:
+    """Roughly centred, as by a detector, in a busy scene of nearly three times its area."""
+    return expose(loosely_cropped(photograph, random, (170, 170), 0.7, 16), random, (100, 100))

@@ -105,6 +105,7 @@ FACES: Sets = {
     "studio-lit": lambda: simulated(faces.studio_lit, take=0),
     "turned": lambda: simulated(faces.turned),
     "loose": lambda: simulated(faces.loosely_cropped),
+    "distant": lambda: simulated(faces.distant),
 }
 CHARACTERS: Sets = {"omniglot": omniglot}
 VECTORS: Sets = {

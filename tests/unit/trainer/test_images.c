@@ -1,5 +1,6 @@
 #include "base/error.h"
 #include "base/memory.h"
+#include "image/descriptor.h"
 #include "scenes.h"
 #include "trainer/features.h"
 #include "unit.h"
@@ -76,6 +77,20 @@ static void one_image_a_subject_is_mirrored_unless_two_are_reflections(void **st
     assert_int_equal(trial.parameters.metric, RLDA_METRIC_COSINE);
     scenes_add(*state, -5, -5, 1);
     assert_false(chosen(*state, defaults()).mirrored);
+}
+
+static void light_from_either_side_calls_for_the_fine_layout(void **state) {
+    scenes_add(*state, 1, 4, 1);
+    assert_int_equal(chosen(*state, defaults()).layout, DESCRIPTOR_GENERAL);
+    for (size_t subject = 5; subject <= 8; subject++) {
+        rlda_sample sample = scenes_draw((rlda_subject)subject, 0, WIDTH, HEIGHT);
+        for (size_t i = 0; i < rlda_input_size(&sample.input); i++) {
+            ((uint8_t *)sample.input.data)[i] /= (i / (WIDTH / 2) + subject) % 2 == 0 ? 1 : 4;
+        }
+        assert_int_equal(rlda_trainer_add(*state, &sample, 1, NULL), RLDA_OK);
+        rlda_image_free(&sample.input);
+    }
+    assert_int_equal(chosen(*state, defaults()).layout, DESCRIPTOR_FINE);
 }
 
 static void held_out_images_decide_on_mirroring(void **state) {
@@ -229,6 +244,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(the_size_is_the_commonest_shape_unless_given),
         TEST(one_image_a_subject_is_mirrored_unless_two_are_reflections),
+        TEST(light_from_either_side_calls_for_the_fine_layout),
         TEST(held_out_images_decide_on_mirroring),
         TEST(direct_on_pixels_is_direct_on_the_grey_levels),
         TEST(samples_and_probes_get_the_same_features_under_any_model),
