@@ -27,7 +27,7 @@ enum {
     KERNEL_PACK_QUADS = 4,
     KERNEL_PACK_STEPS = 3,
     KERNEL_PACK = KERNEL_PACK_STEPS * KERNEL_STEP,
-    KERNEL_PREFETCH_DISTANCE = 8192 /* bytes */
+    KERNEL_PREFETCH_DISTANCE = 4096 /* bytes */
 };
 
 /* One segment of the rows of a chunk. */

@@ -178,11 +178,25 @@ static void offer_passing_rows(const scan *scan, tile *tile, const kernel_rows *
     }
 }
 
+/* The kernel fetches ahead of itself, which leaves out what it reads first. */
+__attribute__((always_inline)) static inline void prefetch_start(const gallery *gallery,
+                                                                 const plane *plane) {
+    for (size_t at = 0; at < KERNEL_PREFETCH_DISTANCE; at += KERNEL_STEP) {
+        __builtin_prefetch(plane->codes + at);
+    }
+    for (size_t at = 0; at < gallery->segments * gallery->chunk_rows; at += KERNEL_BLOCK) {
+        __builtin_prefetch(plane->scales + at);
+    }
+}
+
 static void scan_tile(scan *scan, tile *tile) {
     const gallery *gallery = scan->gallery;
     tile->kind = tile->count == 1 ? PLANE_COARSE : PLANE_FINE;
     for (size_t i = 0; i < tile->count; i++) {
         tile->bounds[i] = bound_for(scan, tile->chunk, tile->first + i);
+    }
+    if (scan->count == 1) {
+        prefetch_start(gallery, &tile->chunk->planes[PLANE_COARSE]);
     }
     memset(tile->estimates, 0, tile->count * sizeof *tile->estimates);
     uint32_t blocks = (1U << tile->block_count) - 1;
@@ -195,6 +209,7 @@ static void scan_tile(scan *scan, tile *tile) {
             gallery->kernel->accumulate_tile(&rows, codes, gallery->segments, tile->estimates);
         }
         if (segment + 1 == gallery->segments) {
+            rows.tails = rows.errors; /* they count for nothing now, and this saves a cache miss */
             for (size_t i = 0; i < tile->count; i++) {
                 offer_passing_rows(scan, tile, &rows, i);
             }
