@@ -9,9 +9,7 @@ if(NOT PROJECT_SOURCE_DIR STREQUAL CMAKE_SOURCE_DIR)
   return()
 endif()
 
-if(TARGET rlda)
-  install(TARGETS rlda)
-endif()
+install(TARGETS rlda)
 
 set_target_properties(librlda PROPERTIES EXPORT_NAME rlda)
 install(TARGETS librlda EXPORT rlda INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})

@@ -22,6 +22,12 @@ class StartError(AssertionError):
         self.log = log
 
 
+def _events(log: str, name: Optional[str]) -> list[dict[str, Any]]:
+    wanted = "" if name is None else f'"event":"{name}"'
+    lines = log.split("\n")
+    return [json.loads(x) for x in lines if x[:1] == "{" and x[-1] == "}" and wanted in x]
+
+
 class Daemon:
     """Use as a context manager, or call start() and close().
 
@@ -48,7 +54,7 @@ class Daemon:
         self._clients: list[Client] = []
         self._process: Optional["subprocess.Popen[bytes]"] = None
         self._log_file = tempfile.NamedTemporaryFile("ab", prefix="rlda-", suffix=".log")
-        self._log_checked = 0
+        self._log_size_at_start = 0
         self.api = self.client(self.env.get("RLDA_API_KEY"))
 
     def __enter__(self) -> "Daemon":
@@ -65,13 +71,11 @@ class Daemon:
     @property
     def log(self) -> str:
         """All that it has written, over every start."""
-        return Path(self._log_file.name).read_text(errors="replace")
+        return self._log_from(0)
 
     def events(self, name: Optional[str] = None) -> list[dict[str, Any]]:
         """The log's whole JSON lines, or those of one event."""
-        wanted = "" if name is None else f'"event":"{name}"'
-        lines = self.log.split("\n")
-        return [json.loads(x) for x in lines if x[:1] == "{" and x[-1] == "}" and wanted in x]
+        return _events(self.log, name)
 
     def client(self, key: Optional[str] = None, tls: Optional[ssl.SSLContext] = None) -> Client:
         self._clients.append(Client(lambda: self.url, key, self._check, tls))
@@ -97,7 +101,7 @@ class Daemon:
             command += ["--listen", "127.0.0.1:0"]
         if self.database:
             command += ["--database", self.database]
-        earlier = len(self.events("listening"))
+        self._log_size_at_start = Path(self._log_file.name).stat().st_size
         self._process = subprocess.Popen(
             list(map(str, command)),
             env=environment(self.env),
@@ -110,7 +114,7 @@ class Daemon:
             assert self._process is not None
             if self._process.poll() is not None:
                 raise StartError(self.wait(), self.log)
-            return self.events("listening")[earlier:]
+            return _events(self._log_from(self._log_size_at_start), "listening")
 
         self.url = wait_until(listening, "the daemon to listen")[0]["url"]
         if ready and self.url.startswith("http:"):
@@ -129,9 +133,7 @@ class Daemon:
             status = process.wait(DEADLINE_SECONDS)
         finally:
             process.kill()
-        log = self.log
-        unchecked, self._log_checked = log[self._log_checked:], len(log)
-        check_sanitizers(unchecked)
+        check_sanitizers(self._log_from(self._log_size_at_start))
         return status
 
     def stop(self) -> None:
@@ -154,6 +156,11 @@ class Daemon:
             for client in self._clients:
                 client.close()
             self._log_file.close()
+
+    def _log_from(self, offset: int) -> str:
+        with open(self._log_file.name, "rb") as log:
+            log.seek(offset)
+            return log.read().decode(errors="replace")
 
     def _end(self, number: int, expected: int) -> None:
         self.signal(number)
