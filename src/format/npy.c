@@ -171,9 +171,8 @@ static void convert_item(const npy_array *array, size_t from, void *rows, size_t
     size_t size = array->item_size;
     uint64_t bits = load_bits(array->data + from * size, size, array->big_endian);
     if (array->kind != 'f') {
-        bool negative = array->kind == 'i' && bits >> (8 * size - 1) != 0;
-        uint64_t mask = UINT64_MAX >> (64 - 8 * size);
-        ((double *)rows)[to] = negative ? -(double)(-bits & mask) : (double)bits;
+        uint64_t sign = array->kind == 'i' && size > 0 ? UINT64_C(1) << (8 * size - 1) : 0;
+        ((double *)rows)[to] = bits & sign ? -(double)(2 * sign - bits) : (double)bits;
     } else if (size == 2) {
         ((float *)rows)[to] = widen_half(bits);
     } else {

@@ -47,7 +47,7 @@ rlda_status address_resolve(const char *listen, socket_address *address, rlda_er
                          listen, gai_strerror(failure));
     }
     const struct addrinfo *chosen = found;
-    for (const struct addrinfo *each = found; each != NULL; each = each->ai_next) {
+    for (const struct addrinfo *each = found->ai_next; each != NULL; each = each->ai_next) {
         chosen = chosen->ai_family != AF_INET && each->ai_family == AF_INET ? each : chosen;
     }
     *address = (socket_address){0};

@@ -17,9 +17,9 @@ typedef enum {
 struct route {
     const char *method;
     const char *path;
-    key_level least_key;
-    route_handler *handle;
     const char *operation;
+    route_handler *handle;
+    key_level least_key;
     unsigned traits;
     const char *options; /* the names that the query string may hold: "limit, cursor" */
     const char *fields;  /* and those that a JSON body may */

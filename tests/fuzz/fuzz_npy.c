@@ -10,6 +10,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     npy_array array;
     rlda_error error;
+    if (npy_parse_labels(data, size, &array, &error) == RLDA_OK &&
+        array.data + array.rows * array.columns * array.item_size != data + size) {
+        abort();
+    }
     if (npy_parse(data, size, &array, &error) != RLDA_OK) {
         return 0;
     }
