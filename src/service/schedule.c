@@ -204,6 +204,8 @@ void schedule_await_deletion_turn(service *service, const char *name) {
     while (planned->plan.holds_deletions &&
            clock_wait(&service->work_done, &service->lock, deadline)) {
     }
+    /* A training that outlasts the wait gains nothing from holding up further leavers. */
+    planned->plan.holds_deletions = false;
     pthread_mutex_unlock(&service->lock);
     registry_release(planned);
 }

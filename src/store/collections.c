@@ -2,7 +2,9 @@
 
 #include "store/models.h"
 
-enum { PURGE_BYTES = 8 << 20, PURGE_ROWS = 2048, LARGEST_IMAGE = 65536 };
+/* Writers wait for a step of a purge. But a step rewrites a page of the index of ids for each of
+ * its subjects, so small steps would write that index over and over. */
+enum { PURGE_BYTES = 64 << 20, PURGE_ROWS = 65536, LARGEST_IMAGE = 65536 };
 
 /* Compares the stored forms, in which a NAN equals itself. */
 static bool same_settings(scope *scope, collection_settings left, collection_settings right) {

@@ -6,7 +6,7 @@
 /* Lets the editor change the settings, and makes a revision if it does. */
 void collections_edit(scope *scope, settings_editor edit, void *context);
 
-/* Removes the rows of deleted collections, in transactions short enough to hold up no writer. */
+/* Removes the rows of deleted collections, in steps between which other writers get a turn. */
 rlda_status collections_purge(store *store, rlda_error *error);
 
 #endif

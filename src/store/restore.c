@@ -256,7 +256,8 @@ rlda_status store_restore(store *store, int descriptor, rlda_error *error) {
     rlda_status status = restore(&work, store, descriptor, error);
     pthread_rwlock_unlock(&store->model_files);
     archive_free(&work.stream);
-    if (status != RLDA_OK && work.stage != FRAME_END) {
+    /* Whether it was committed or not, SQLite's log now holds a copy of all that was read. */
+    if (work.stage != FRAME_END) {
         store_scrub(store, NULL);
     }
     return status;
