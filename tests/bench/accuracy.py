@@ -6,6 +6,7 @@ Prints Markdown tables. Needs NumPy, scikit-learn, OpenCV with cv2.face, and RLD
 import argparse
 import base64
 import json
+import os
 import sys
 import tempfile
 from dataclasses import dataclass
@@ -180,6 +181,8 @@ def parse_options() -> argparse.Namespace:
 
 def main() -> int:
     options = parse_options()
+    # Importing cv2 sets this, which would hand the daemon the libraries of the peers.
+    os.environ.pop("LD_LIBRARY_PATH", None)
     with tempfile.TemporaryDirectory() as folder, Daemon(Path(folder) / "data") as daemon:
         benchmark = Benchmark(daemon.api, options)
         verdicts = [] if options.only == "strangers" else judge_ranks(benchmark)
