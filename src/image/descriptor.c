@@ -29,7 +29,7 @@ static const grid LAYOUTS[DESCRIPTOR_LAYOUTS][MAX_GRIDS] = {
                             {TONES, 6, 4, 0.3F}},
     [DESCRIPTOR_COARSE] = {{EDGES, 8, 4, 1}, {LINES, 8, 4, 1}, {TONES, 6, 4, 0.5F}},
     [DESCRIPTOR_BANDS] = {{EDGES, 14, 2, 1}, {LINES, 14, 2, 1}, {TONES, 8, 2, 0.5F}},
-    [DESCRIPTOR_FINE] = {{EDGES, 10, 6, 0.5F}, {LINES, 14, 12, 1}, {TONES, 2, 2, 0.05F}},
+    [DESCRIPTOR_FINE] = {{EDGES, 12, 8, 0.55F}, {LINES, 18, 12, 1}, {TONES, 2, 2, 0.05F}},
     [DESCRIPTOR_CENTRE] = {{EDGES, 8, 4, 1}, {LINES, 10, 6, 1}, {TONES, 4, 4, 0.4F}},
 };
 

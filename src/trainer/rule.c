@@ -8,7 +8,7 @@ enum {
     LEAST_WHITENED = 10 /* subjects, for their own spread to be worth learning from */
 };
 
-static const double WHITENING_FLOOR = 0.005; /* of the largest spread between subjects */
+static const double WHITENING_FLOOR = 0.025; /* of the largest spread between subjects */
 static const double TWIN_SHARE =
     0.06; /* of a squared distance; half is usual, a tenth in side light */
 static const double HARSH_LIGHT = 0.2; /* the deviation of the tilts; under 0.1 in even light */

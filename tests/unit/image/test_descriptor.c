@@ -6,7 +6,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { WIDTH = 92, HEIGHT = 112, MOST_FEATURES = 2200 };
+enum { WIDTH = 92, HEIGHT = 112, MOST_FEATURES = 3000 };
 
 typedef struct {
     size_t count;

@@ -8,7 +8,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { WIDTH = 24, HEIGHT = 30, MOST_FEATURES = 2200 };
+enum { WIDTH = 24, HEIGHT = 30, MOST_FEATURES = 3000 };
 
 static int create_trainer(void **state) {
     return rlda_trainer_create((rlda_trainer **)state, NULL);
