@@ -14,6 +14,8 @@ enum {
 
 /* Distances below this share of those between subjects are rounding, as in a witness's floats. */
 static const double ROUNDING = 1e-6;
+/* How far such a bound reaches from members toward other subjects, in logarithms. */
+static const double GUARD = 0.4;
 
 typedef struct {
     tail_counts tail;
@@ -21,20 +23,6 @@ typedef struct {
     outcome chosen;
     outcome baseline;
 } findings;
-
-typedef struct {
-    study *work;
-    const rlda_model *model;
-    bool measure_error;
-    uint32_t components;
-    double raw_variance;
-    fold_plan plan;
-    findings *folds;
-    /* Whole-space distances, by kept sample, or 0: to its own mean as a member, and to the nearest
-     * mean as a stranger. */
-    double *own;
-    double *foreign;
-} survey;
 
 /* One fold, fitted and scored. */
 typedef struct {
@@ -44,7 +32,21 @@ typedef struct {
     matrix points;
     scoring scores;
     double stretch; /* from its squared distances to the model's */
+    findings found;
 } round_state;
+
+typedef struct {
+    study *work;
+    const rlda_model *model;
+    const calibration_request *request;
+    double raw_variance;
+    fold_plan plan;
+    round_state *rounds;
+    /* Whole-space distances, by kept sample, or 0: to its own mean as a member, and to the nearest
+    mean of another subject. */
+    double *own;
+    double *foreign;
+} survey;
 
 /* The mean squared gap between successive subjects of the gallery, under a map. */
 static bool measure_yardstick(const lda_samples *samples, const fold *split, const linear_map *map,
@@ -98,59 +100,91 @@ static bool are_twins(const survey *all, size_t one, size_t other) {
                       samples->features) <= ROUNDING * ROUNDING * all->raw_variance;
 }
 
+/* The squared whole-space distance from a probe to a mean of the gallery, at the model's scale. */
+static double whole_gap(const survey *all, const round_state *round, size_t probe, size_t subject) {
+    double factor = 0;
+    matrix points = whole_space(all, round, &factor);
+    return factor * vector_gap(matrix_row(points, round->split.gallery_size + probe),
+                               matrix_row(points, subject), points.columns);
+}
+
+/* With too few subjects to leave any out, members stand in for strangers to the other subjects. */
 static void note_strangers(survey *all, round_state *round, findings *found) {
     const fold *split = &round->split;
     rlda_metric metric = all->model->info.chosen.parameters.metric;
     double to_unit = metric == RLDA_METRIC_COSINE ? 1 : round->stretch / all->model->rule.variance;
-    double factor = 0;
-    matrix points = whole_space(all, round, &factor);
-    for (size_t i = split->members; i < split->members + split->strangers; i++) {
+    size_t first = all->plan.stranger_parts > 0 ? split->members : 0;
+    for (size_t i = first; i < split->members + split->strangers; i++) {
         const double *gaps = scoring_gaps(&round->scores, i, metric);
-        size_t nearest = 0;
-        for (size_t j = 1; j < split->gallery_size; j++) {
-            nearest = gaps[j] < gaps[nearest] ? j : nearest;
+        size_t own = i < split->members ? split->probes[i].own : SIZE_MAX;
+        size_t nearest = own == 0;
+        for (size_t j = nearest + 1; j < split->gallery_size; j++) {
+            nearest = j != own && gaps[j] < gaps[nearest] ? j : nearest;
         }
         size_t kept = split->probes[i].kept;
-        if (!are_twins(all, all->work->samples->kept[kept].subject, split->gallery[nearest])) {
+        if (are_twins(all, all->work->samples->kept[kept].subject, split->gallery[nearest])) {
+            continue;
+        }
+        all->foreign[kept] = sqrt(whole_gap(all, round, i, nearest));
+        if (i >= split->members) {
             tail_count(&found->tail, gaps, split->gallery_size, to_unit);
-            all->foreign[kept] =
-                sqrt(factor * vector_gap(matrix_row(points, split->gallery_size + i),
-                                         matrix_row(points, nearest), points.columns));
+        } else {
+            double behind = (double)round->data.problem.counts[split->gallery[nearest]];
+            all->foreign[kept] /= sqrt(1 + 1 / behind);
         }
     }
     found->stranger_subjects = split->stranger_subjects;
 }
 
-static bool survey_fold(survey *all, round_state *round, findings *found) {
-    const rlda_trial *chosen = &all->model->info.chosen;
-    rlda_parameters parameters = chosen->parameters;
-    parameters.components = all->components;
-    if (!stage_create(all->work, &round->split, chosen->diagonal_target, &round->data) ||
-        !stage_fit(all->work, &round->data, &parameters, &round->map) ||
-        !map_apply(&round->map, round->data.points, &round->points) ||
-        !scoring_create(&round->split, &round->data.problem, round->points, &round->scores) ||
-        !measure_stretch(all, round)) {
+static bool is_idle(const fold *split) {
+    return split->members + split->strangers == 0 || split->gallery_size < 2;
+}
+
+static bool fit_and_score(const survey *all, round_state *round) {
+    const rlda_trial *trial = &all->request->trial;
+    bool done = stage_create(all->work, &round->split, trial->diagonal_target, &round->data) &&
+                stage_fit(all->work, &round->data, &trial->parameters, &round->map);
+    scatter_free(&round->data.problem.within);
+    scatter_free(&round->data.problem.between);
+    return done && map_apply(&round->map, round->data.points, &round->points) &&
+           scoring_create(&round->split, &round->data.problem, round->points, &round->scores) &&
+           (!all->request->measure_error ||
+            (scoring_judge(&round->scores, trial->parameters.metric, &round->found.chosen) &&
+             scoring_baseline(&round->split, &round->data, &round->found.baseline)));
+}
+
+/* The half of a round that needs no model. Index 0 is the model's own fit. */
+static bool start_round(void *context, size_t index, size_t worker) {
+    survey *all = context;
+    if (index == 0) {
+        return all->request->fit(all->request->context) && study_step(all->work, worker);
+    }
+    round_state *round = &all->rounds[index - 1];
+    return fold_create(all->work->samples, &all->plan, index - 1, &round->split) &&
+           (is_idle(&round->split) || fit_and_score(all, round)) && study_step(all->work, worker);
+}
+
+static bool finish_round(void *context, size_t index, size_t worker) {
+    (void)worker;
+    survey *all = context;
+    round_state *round = &all->rounds[index];
+    if (is_idle(&round->split)) {
+        return true;
+    }
+    if (!measure_stretch(all, round)) {
         return false;
     }
     note_members(all, round);
-    note_strangers(all, round, found);
-    return !all->measure_error ||
-           (scoring_judge(&round->scores, parameters.metric, &found->chosen) &&
-            scoring_baseline(&round->split, &round->data, &found->baseline));
+    note_strangers(all, round, &round->found);
+    return true;
 }
 
-static bool run_round(void *context, size_t index, size_t worker) {
-    survey *all = context;
-    round_state round = {0};
-    bool done = fold_create(all->work->samples, &all->plan, index, &round.split) &&
-                (round.split.members + round.split.strangers == 0 ||
-                 round.split.gallery_size == 0 || survey_fold(all, &round, &all->folds[index]));
-    scoring_free(&round.scores);
-    matrix_free(&round.points);
-    map_free(&round.map);
-    stage_free(&round.data);
-    fold_free(&round.split);
-    return done && study_step(all->work, worker);
+static void round_free(round_state *round) {
+    scoring_free(&round->scores);
+    matrix_free(&round->points);
+    map_free(&round->map);
+    stage_free(&round->data);
+    fold_free(&round->split);
 }
 
 /* Moves the distances above `least` to the front, and counts them. */
@@ -172,13 +206,20 @@ static double generous_bound(double *distances, size_t count) {
     return high * (1.1 + doubt) + (high - typical) * (0.5 + 4 * doubt);
 }
 
+/* A bound that decides alone must also stop well short of the other subjects. */
+static double guarding_bound(double *own, size_t members, double *foreign, size_t strangers) {
+    double others = scoring_quantile(foreign, strangers, 0.05);
+    double typical = scoring_quantile(own, members, 0.5);
+    return fmin(pow(typical, 1 - GUARD) * pow(others, GUARD), others);
+}
+
 static void conclude(survey *all, rlda_model *model) {
-    findings *total = &all->folds[0];
+    findings *total = &all->rounds[0].found;
     for (size_t i = 1; i < all->plan.count; i++) {
-        tail_merge(&total->tail, &all->folds[i].tail);
-        total->stranger_subjects += all->folds[i].stranger_subjects;
-        outcome_add(&total->chosen, all->folds[i].chosen);
-        outcome_add(&total->baseline, all->folds[i].baseline);
+        tail_merge(&total->tail, &all->rounds[i].found.tail);
+        total->stranger_subjects += all->rounds[i].found.stranger_subjects;
+        outcome_add(&total->chosen, all->rounds[i].found.chosen);
+        outcome_add(&total->baseline, all->rounds[i].found.baseline);
     }
     decision_rule *rule = &model->rule;
     size_t kept = all->work->samples->kept_count;
@@ -187,7 +228,8 @@ static void conclude(survey *all, rlda_model *model) {
     size_t strangers = keep_above(all->foreign, kept, 0);
     rlda_calibration *evidence = &model->info.calibration;
     *evidence = (rlda_calibration){.member_scores = members};
-    if (strangers > 0 && (members > 0 || model->info.subjects >= LEAST_SUBJECTS_ALONE)) {
+    if (total->tail.probe_count > 0 &&
+        (members > 0 || model->info.subjects >= LEAST_SUBJECTS_ALONE)) {
         bool cosine = model->info.chosen.parameters.metric == RLDA_METRIC_COSINE;
         rule->basis = BASIS_STRANGERS;
         tail_fit(&total->tail, cosine ? 1 : sqrt(rule->variance), total->stranger_subjects,
@@ -199,16 +241,32 @@ static void conclude(survey *all, rlda_model *model) {
         rule->basis = BASIS_SPREAD;
     }
     if (members > 0) {
-        rule->bound = fmax(generous_bound(all->own, members), ROUNDING * unit);
+        rule->bound = generous_bound(all->own, members);
+        if (rule->basis == BASIS_SPREAD && strangers > 0) {
+            rule->bound =
+                fmin(rule->bound, guarding_bound(all->own, members, all->foreign, strangers));
+        }
+        rule->bound = fmax(rule->bound, ROUNDING * unit);
     } else if (strangers > 0) {
         /* A member lies no further from its subject than strangers do from theirs. */
         rule->bound = scoring_quantile(all->foreign, strangers, 0.95);
     }
     evidence->basis = model_basis_name(rule->basis);
-    if (all->measure_error) {
+    if (all->request->measure_error) {
         model->info.chosen.held_out_error = outcome_error(total->chosen);
         model->info.baseline_error = outcome_error(total->baseline);
     }
+}
+
+static rlda_status run_survey(survey *all, rlda_model *model, rlda_error *error) {
+    study_begin(all->work, 0.95, all->plan.count + 1);
+    TRY(study_run(all->work, all->plan.count + 1, start_round, all, error));
+    if (!(model->rule.variance > 0)) {
+        return study_indistinguishable(error);
+    }
+    TRY(study_run(all->work, all->plan.count, finish_round, all, error));
+    conclude(all, model);
+    return RLDA_OK;
 }
 
 rlda_status calibration_make(study *work, const calibration_request *request, rlda_model *model,
@@ -217,21 +275,18 @@ rlda_status calibration_make(study *work, const calibration_request *request, rl
     fold_plan plan = fold_plan_calibration(samples, samples->subject_count >= LEAST_SUBJECTS);
     survey all = {.work = work,
                   .model = model,
-                  .measure_error = request->measure_error,
-                  .components = request->components,
-                  .raw_variance = request->raw_variance,
+                  .request = request,
+                  .raw_variance = problem_total_variance(&work->whole, NULL),
                   .plan = plan,
-                  .folds = memory_zeroed(plan.count, sizeof *all.folds),
+                  .rounds = memory_zeroed(plan.count, sizeof *all.rounds),
                   .own = memory_zeroed(samples->kept_count, sizeof *all.own),
                   .foreign = memory_zeroed(samples->kept_count, sizeof *all.foreign)};
-    study_begin(work, 1, plan.count);
-    rlda_status status = all.folds && all.own && all.foreign
-                             ? study_run(work, plan.count, run_round, &all, error)
-                             : error_no_memory(error);
-    if (status == RLDA_OK) {
-        conclude(&all, model);
+    rlda_status status = all.rounds && all.own && all.foreign ? run_survey(&all, model, error)
+                                                              : error_no_memory(error);
+    for (size_t i = 0; all.rounds != NULL && i < plan.count; i++) {
+        round_free(&all.rounds[i]);
     }
-    memory_free(all.folds);
+    memory_free(all.rounds);
     memory_free(all.own);
     memory_free(all.foreign);
     return status;

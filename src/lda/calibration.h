@@ -6,12 +6,15 @@
 #include "lda/study.h"
 
 typedef struct {
-    uint32_t components; /* as asked for */
-    double raw_variance; /* of the features, in total */
-    bool measure_error;  /* the same folds are to give the held-out errors */
+    rlda_trial trial;   /* with the components that were asked for */
+    bool measure_error; /* the same folds are to give the held-out errors */
+    /* Fits the model if that is still to do. It runs beside the folds, since an eigendecomposition
+     * takes one core. */
+    bool (*fit)(void *context);
+    void *context;
 } calibration_request;
 
-/* Fills the rule and its evidence in a fitted model. Takes the rest of the study's progress. */
+/* Fills the rule and its evidence in the model. */
 rlda_status calibration_make(study *work, const calibration_request *request, rlda_model *model,
                              rlda_error *error);
 

@@ -159,14 +159,12 @@ bool direct_map(const problem *source, const rlda_parameters *parameters, size_t
     }
     *made = (linear_map){0};
     spectrum span = {0};
-    matrix within = {0};
     matrix root = {0};
     bool done = span_subjects(source, parameters, features, &span) &&
-                scatter_along(&source->within, span.vectors, &within) &&
-                (within.rows == 0 || matrix_inverse_root(&root, within, usable_eta(parameters))) &&
+                scatter_along(&source->within, span.vectors, &root) &&
+                matrix_inverse_root(root, usable_eta(parameters)) &&
                 matrix_multiply(&made->matrix, root, span.vectors, AS_IS);
     spectrum_free(&span);
-    matrix_free(&within);
     matrix_free(&root);
     return done;
 }

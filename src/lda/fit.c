@@ -13,6 +13,11 @@ enum { GROWTH_DIVISOR = 10, LEAST_SAMPLES_TO_HOLD = 500 };
 /* A calibration holds while the variance between subjects moves by no more than this share. */
 static const double VARIANCE_DRIFT = 0.02;
 
+typedef struct {
+    const study *work;
+    rlda_model *model;
+} fitting;
+
 rlda_status lda_select(lda_samples *samples, const rlda_parameters *parameters,
                        rlda_progress progress, lda_selection *selection, rlda_error *error) {
     study work;
@@ -88,15 +93,13 @@ static rlda_status choose(study *work, const lda_fit_request *request, rlda_mode
         error);
 }
 
-static bool solve_full(const study *work, const problem *whole, rlda_model *model,
-                       discriminant *made) {
+static bool solve_full(const study *work, rlda_model *model, discriminant *made) {
+    const problem *whole = &work->whole;
     const rlda_trial *chosen = &model->info.chosen;
     double *scales = chosen->diagonal_target ? target_scales(whole, NULL) : NULL;
-    full_basis basis = {0};
-    bool done = (scales != NULL || !chosen->diagonal_target) &&
-                full_basis_create(whole, scales, work->rank, &basis) &&
-                full_whitening(&basis, chosen->parameters.shrinkage, &model->whitening);
-    full_basis_free(&basis);
+    bool done =
+        (scales != NULL || !chosen->diagonal_target) &&
+        full_whitening(whole, scales, work->rank, chosen->parameters.shrinkage, &model->whitening);
     memory_free(scales);
     return done && full_fit(whole, &model->whitening, chosen->parameters.components, made);
 }
@@ -114,34 +117,30 @@ static void make_largest_entries_positive(matrix rows) {
     }
 }
 
-static rlda_status indistinguishable(rlda_error *error) {
-    return error_set(error, RLDA_UNUSABLE, "indistinguishable_subjects",
-                     "the subjects cannot be told apart, since their samples have the same mean; "
-                     "enrol samples that differ between them");
-}
-
-static rlda_status solve(study *work, problem *whole, rlda_model *model, rlda_error *error) {
-    if (!problem_is_separable(whole)) {
-        return indistinguishable(error);
+/* Does nothing the second time. */
+static bool solve(void *context) {
+    const fitting *job = context;
+    rlda_model *model = job->model;
+    const problem *whole = &job->work->whole;
+    if (model->mean != NULL) {
+        return true;
     }
     rlda_parameters *parameters = &model->info.chosen.parameters;
     discriminant made = {0};
     bool done = parameters->method == RLDA_METHOD_DIRECT
                     ? direct_fit(whole, parameters, whole->features, &made)
-                    : solve_full(work, whole, model, &made);
+                    : solve_full(job->work, model, &made);
     model->projection = made.projection;
     model->eigenvalues = made.eigenvalues;
-    TRY(study_status(work, done, error));
-    if (!(made.variance > 0)) {
-        return indistinguishable(error);
+    if (!done) {
+        return false;
     }
     make_largest_entries_positive(made.projection.matrix);
     parameters->components = (uint32_t)made.projection.matrix.rows;
     model->rule.variance = made.variance;
     model->witness_scale = made.whole ? 0 : 1 / sqrt(problem_total_variance(whole, NULL));
-    model->mean = whole->mean;
-    whole->mean = NULL;
-    return RLDA_OK;
+    model->mean = memory_copy(whole->mean, whole->features * sizeof *whole->mean);
+    return model->mean != NULL;
 }
 
 static bool keep_calibration(const rlda_model *previous, rlda_model *model) {
@@ -165,20 +164,13 @@ static rlda_status train(study *work, const lda_fit_request *request, rlda_model
     bool holds = lda_choices_hold(options->previous, samples->subject_count, samples->count);
     TRY(holds ? study_status(work, keep_choice(samples, options, model), error)
               : choose(work, request, model, error));
-    calibration_request calibration = {.components = options->parameters.components,
-                                       .measure_error = !holds && is_settled(request)};
-    model->info.chosen.parameters.components = calibration.components;
-
-    study_begin(work, 0.8, 1);
-    problem whole;
-    rlda_status status = study_status(work, problem_create(samples, NULL, &whole), error);
-    if (status == RLDA_OK) {
-        calibration.raw_variance = problem_total_variance(&whole, NULL);
-        status = solve(work, &whole, model, error);
-    }
-    problem_free(&whole);
-    TRY(status);
-
+    model->info.chosen.parameters.components = options->parameters.components;
+    fitting job = {work, model};
+    calibration_request calibration = {.trial = model->info.chosen,
+                                       .measure_error = !holds && is_settled(request),
+                                       .fit = solve,
+                                       .context = &job};
+    TRY(study_status(work, !holds || solve(&job), error));
     if (!holds || !keep_calibration(options->previous, model)) {
         TRY(calibration_make(work, &calibration, model, error));
     }

@@ -7,13 +7,13 @@
 
 enum {
     FEW_SAMPLES = 150, /* up to here, a fifth held out would change the problem too much */
-    SELECTION_PROBES = 1200,
-    CALIBRATION_PROBES = 1500,
+    ENOUGH_PROBES = 400,
+    AMPLE_PROBES = 700, /* for calibration, where folds are cheap */
+    COSTLY_FEATURES = 512,
     SELECTION_GALLERY = 512,
     CALIBRATION_GALLERY = 1536
 };
 
-/* Counts the same for any features, as the plan must. */
 static size_t parts_for(size_t count) {
     return count <= FEW_SAMPLES ? 10 : 5;
 }
@@ -39,15 +39,16 @@ fold_plan fold_plan_selection(const lda_samples *samples) {
     size_t members = fold_possible_members(samples);
     size_t parts = parts_for(members);
     return (fold_plan){.member_parts = parts,
-                       .count = smaller(folds_for(SELECTION_PROBES, members, parts), members),
+                       .count = smaller(folds_for(ENOUGH_PROBES, members, parts), members),
                        .gallery_size = SELECTION_GALLERY};
 }
 
 fold_plan fold_plan_calibration(const lda_samples *samples, bool strangers) {
     size_t parts = parts_for(samples->drawn_count);
+    size_t wanted = samples->features < COSTLY_FEATURES ? AMPLE_PROBES : ENOUGH_PROBES;
     return (fold_plan){.member_parts = 10,
                        .stranger_parts = strangers ? parts : 0,
-                       .count = folds_for(CALIBRATION_PROBES, samples->drawn_count, parts),
+                       .count = folds_for(wanted, samples->drawn_count, parts),
                        .gallery_size = CALIBRATION_GALLERY};
 }
 
@@ -158,19 +159,16 @@ bool stage_create(const study *work, const fold *split, bool diagonal, stage *ma
 
 void stage_free(stage *owned) {
     problem_free(&owned->problem);
-    full_basis_free(&owned->basis);
     memory_free(owned->scales);
     matrix_free(&owned->points);
     lda_samples_destroy(owned->own_space);
     *owned = (stage){0};
 }
 
-bool stage_fit(const study *work, stage *data, const rlda_parameters *parameters,
+bool stage_fit(const study *work, const stage *data, const rlda_parameters *parameters,
                linear_map *made) {
-    if (parameters->method == RLDA_METHOD_DIRECT) {
-        return direct_map(&data->problem, parameters, work->samples->features, made);
-    }
-    return (data->basis.features > 0 ||
-            full_basis_create(&data->problem, data->scales, work->rank, &data->basis)) &&
-           full_whitening(&data->basis, parameters->shrinkage, made);
+    return parameters->method == RLDA_METHOD_DIRECT
+               ? direct_map(&data->problem, parameters, work->samples->features, made)
+               : full_whitening(&data->problem, data->scales, work->rank, parameters->shrinkage,
+                                made);
 }

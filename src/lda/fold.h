@@ -43,12 +43,12 @@ typedef struct {
     double *scales; /* what remains to be applied of the diagonal target, or NULL */
     matrix points;  /* centred: the gallery's means without the members, and then the probes */
     lda_samples *own_space;
-    full_basis basis; /* made when first needed */
 } stage;
 
 bool stage_create(const study *work, const fold *split, bool diagonal, stage *made);
 void stage_free(stage *owned);
 
-bool stage_fit(const study *work, stage *data, const rlda_parameters *parameters, linear_map *made);
+bool stage_fit(const study *work, const stage *data, const rlda_parameters *parameters,
+               linear_map *made);
 
 #endif

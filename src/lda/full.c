@@ -5,6 +5,7 @@
 
 #include <float.h>
 #include <math.h>
+#include <string.h>
 
 /* Spread within subjects below this share of the total is rounding. */
 static const double NO_SPREAD = 1e-20;
@@ -20,78 +21,120 @@ static double shrinkage_unit(const problem *source, const double *scales, size_t
     return total > 0 ? total : 1;
 }
 
-static bool prepare_square(const scatter *within, full_basis *made) {
-    if (!scatter_expand(within, &made->square)) {
-        return false;
-    }
-    if (made->scales != NULL) {
-        matrix_scale_columns(made->square, made->scales);
-        for (size_t i = 0; i < made->features; i++) {
-            vector_scale(matrix_row(made->square, i), made->features, made->scales[i]);
-        }
-    }
-    return true;
+static double ridge_for(double shrinkage, double unit) {
+    return fmax(shrinkage, LEAST_SHRINKAGE) * unit;
 }
 
-static bool prepare_spectrum(const scatter *within, full_basis *made) {
-    const double cutoff = 1e-10;
-    if (made->scales == NULL) {
-        return scatter_spectrum(within, SIZE_MAX, cutoff, &made->spectrum);
-    }
-    scatter scaled = {.weight = within->weight};
-    bool done = matrix_copy(&scaled.rows, within->rows);
-    if (done) {
-        matrix_scale_columns(scaled.rows, made->scales);
-        done = scatter_spectrum(&scaled, SIZE_MAX, cutoff, &made->spectrum);
-    }
+static bool within_spectrum(const scatter *within, const double *scales, spectrum *made) {
+    const double cutoff = 1e-12;
+    scatter scaled = {0};
+    bool done = (scales == NULL || scatter_scale(within, scales, &scaled)) &&
+                scatter_spectrum(scales != NULL ? &scaled : within, SIZE_MAX, cutoff, made);
     scatter_free(&scaled);
     return done;
 }
 
-bool full_basis_create(const problem *source, const double *scales, size_t rank, full_basis *made) {
-    *made = (full_basis){.features = source->features,
-                         .scales = scales,
-                         .unit = shrinkage_unit(source, scales, rank)};
-    const scatter *within = &source->within;
-    /* A deflation passes twice over its rows, and a triangle once over half a square. */
-    bool few = !scatter_is_square(within) && 4 * within->rows.rows < source->features;
-    return few ? prepare_spectrum(within, made) : prepare_square(within, made);
+static bool make_deflation(const problem *source, const double *scales, double ridge,
+                           linear_map *made) {
+    spectrum within = {0};
+    *made = (linear_map){.form = MAP_DEFLATION,
+                         .scales = memory_allocate(source->features, sizeof *made->scales)};
+    bool done = made->scales != NULL && within_spectrum(&source->within, scales, &within);
+    made->matrix = within.vectors;
+    for (size_t i = 0; done && i < source->features; i++) {
+        made->scales[i] = (scales != NULL ? scales[i] : 1) / sqrt(ridge);
+    }
+    for (size_t i = 0; done && i < made->matrix.rows; i++) {
+        double remaining = sqrt(ridge / (ridge + within.values[i]));
+        vector_scale(matrix_row(made->matrix, i), source->features, sqrt(1 - remaining));
+    }
+    memory_free(within.values);
+    return done;
 }
 
-void full_basis_free(full_basis *owned) {
-    matrix_free(&owned->square);
-    spectrum_free(&owned->spectrum);
-}
-
-static bool make_deflation(const full_basis *basis, double ridge, linear_map *made) {
-    made->form = MAP_DEFLATION;
-    made->scales = memory_allocate(basis->features, sizeof *made->scales);
-    if (made->scales == NULL || !matrix_copy(&made->matrix, basis->spectrum.vectors)) {
-        return false;
-    }
-    for (size_t i = 0; i < basis->features; i++) {
-        made->scales[i] = (basis->scales != NULL ? basis->scales[i] : 1) / sqrt(ridge);
-    }
-    for (size_t i = 0; i < made->matrix.rows; i++) {
-        double remaining = sqrt(ridge / (ridge + basis->spectrum.values[i]));
-        vector_scale(matrix_row(made->matrix, i), basis->features, sqrt(1 - remaining));
-    }
-    return true;
-}
-
-bool full_whitening(const full_basis *basis, double shrinkage, linear_map *made) {
+static bool make_triangle(const problem *source, const double *scales, double ridge,
+                          linear_map *made) {
     *made = (linear_map){.form = MAP_TRIANGLE};
-    double ridge = fmax(shrinkage, LEAST_SHRINKAGE) * basis->unit;
-    if (basis->square.data == NULL) {
-        return make_deflation(basis, ridge, made);
-    }
-    if (!matrix_inverse_root(&made->matrix, basis->square, ridge)) {
+    if (!scatter_expand(&source->within, &made->matrix)) {
         return false;
     }
-    if (basis->scales != NULL) {
-        matrix_scale_columns(made->matrix, basis->scales);
+    if (scales != NULL) {
+        matrix_scale_both_ways(made->matrix, scales);
+    }
+    if (!matrix_inverse_root(made->matrix, ridge)) {
+        return false;
+    }
+    if (scales != NULL) {
+        matrix_scale_columns(made->matrix, scales);
     }
     return true;
+}
+
+bool full_whitening(const problem *source, const double *scales, size_t rank, double shrinkage,
+                    linear_map *made) {
+    double ridge = ridge_for(shrinkage, shrinkage_unit(source, scales, rank));
+    /* A deflation passes twice over its rows, and a triangle once over half a square. */
+    bool few =
+        !scatter_is_square(&source->within) && 4 * source->within.rows.rows < source->features;
+    return (few ? make_deflation : make_triangle)(source, scales, ridge, made);
+}
+
+/* Overwrites the points with what lies outside the span. */
+static bool lay_out(const spectrum *within, matrix points, full_sweep *made) {
+    size_t inside = within->vectors.rows;
+    size_t outside = inside < points.columns ? points.columns : 0;
+    matrix along = {0};
+    made->variances = memory_zeroed(inside + outside, sizeof *made->variances);
+    bool done = made->variances != NULL &&
+                matrix_create(&made->points, points.rows, inside + outside) &&
+                matrix_multiply(&along, points, within->vectors, TRANSPOSED);
+    if (done && outside > 0) {
+        matrix_multiply_into(points, 1, -1, along, within->vectors, AS_IS);
+    }
+    for (size_t i = 0; done && i < points.rows; i++) {
+        double *row = matrix_row(made->points, i);
+        memcpy(row, matrix_row(along, i), inside * sizeof *row);
+        memcpy(row + inside, matrix_row(points, i), outside * sizeof *row);
+    }
+    if (done) {
+        memcpy(made->variances, within->values, inside * sizeof *made->variances);
+    }
+    matrix_free(&along);
+    return done;
+}
+
+bool full_sweep_create(const problem *source, const double *scales, size_t rank, matrix points,
+                       full_sweep *made) {
+    *made = (full_sweep){.unit = shrinkage_unit(source, scales, rank)};
+    spectrum within = {0};
+    matrix scaled = {0};
+    bool done = within_spectrum(&source->within, scales, &within) && matrix_copy(&scaled, points);
+    if (done && scales != NULL) {
+        matrix_scale_columns(scaled, scales);
+    }
+    done = done && lay_out(&within, scaled, made);
+    spectrum_free(&within);
+    matrix_free(&scaled);
+    return done;
+}
+
+void full_sweep_free(full_sweep *owned) {
+    matrix_free(&owned->points);
+    memory_free(owned->variances);
+}
+
+bool full_sweep_at(const full_sweep *sweep, double shrinkage, matrix *points) {
+    double *factors = memory_allocate(sweep->points.columns, sizeof *factors);
+    bool done = factors != NULL && matrix_copy(points, sweep->points);
+    if (done) {
+        double ridge = ridge_for(shrinkage, sweep->unit);
+        for (size_t i = 0; i < points->columns; i++) {
+            factors[i] = 1 / sqrt(sweep->variances[i] + ridge);
+        }
+        matrix_scale_columns(*points, factors);
+    }
+    memory_free(factors);
+    return done;
 }
 
 static bool whiten_between(const scatter *between, const linear_map *whitening, scatter *made) {

@@ -93,6 +93,13 @@ void matrix_scale_columns(matrix target, const double *factors) {
     }
 }
 
+void matrix_scale_both_ways(matrix square, const double *factors) {
+    matrix_scale_columns(square, factors);
+    for (size_t row = 0; row < square.rows; row++) {
+        vector_scale(matrix_row(square, row), square.columns, factors[row]);
+    }
+}
+
 /* Moves the lower triangle up, by tiles that stay in the cache. */
 static void reflect(matrix square, bool exchange) {
     for (size_t first = 0; first < square.rows; first += TILE) {
@@ -206,7 +213,7 @@ static void square_piece(void *context, size_t index, size_t worker) {
 }
 
 void matrix_add_square(matrix target, double factor, matrix source, orientation turn) {
-    if (source.rows > 0) {
+    if (source.rows > 0 && source.columns > 0) {
         product job = {.target = target, .left = source, .turn = turn, .factor = factor};
         split(&job, target.rows, source.rows * source.columns / 2, square_piece);
     }
@@ -266,21 +273,39 @@ bool matrix_eigen(matrix symmetric, double *values) {
     return done;
 }
 
-bool matrix_inverse_root(matrix *made, matrix symmetric, double ridge) {
+/* LAPACK leaves the upper triangle alone, so each attempt can start afresh from it. */
+static bool factor_with_ridge(matrix symmetric, const double *diagonal, double ridge) {
     int side = (int)symmetric.rows;
-    if (!matrix_create_zeroed(made, symmetric.rows, symmetric.rows)) {
+    for (size_t row = 0; row < symmetric.rows; row++) {
+        matrix_row(symmetric, row)[row] = diagonal[row] + ridge;
+    }
+    if (LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'U', side, symmetric.data, side) == 0) {
+        return true;
+    }
+    matrix_transpose(symmetric);
+    matrix_mirror(symmetric);
+    return false;
+}
+
+bool matrix_inverse_root(matrix symmetric, double ridge) {
+    size_t side = symmetric.rows;
+    double *diagonal = memory_allocate(side, sizeof *diagonal);
+    if (diagonal == NULL) {
         return false;
     }
-    for (ridge = fmax(ridge, DBL_MIN); isfinite(ridge); ridge *= 100) {
-        for (size_t row = 0; row < symmetric.rows; row++) {
-            memcpy(matrix_row(*made, row), matrix_row(symmetric, row), (row + 1) * sizeof(double));
-            matrix_row(*made, row)[row] += ridge;
-        }
-        if (LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'U', side, made->data, side) == 0) {
-            return LAPACKE_dtrtri_work(LAPACK_COL_MAJOR, 'U', 'N', side, made->data, side) == 0;
-        }
+    for (size_t row = 0; row < side; row++) {
+        diagonal[row] = matrix_row(symmetric, row)[row];
     }
-    return false;
+    ridge = fmax(ridge, DBL_MIN);
+    while (side > 0 && isfinite(ridge) && !factor_with_ridge(symmetric, diagonal, ridge)) {
+        ridge *= 100;
+    }
+    memory_free(diagonal);
+    for (size_t row = 0; row < side; row++) {
+        memset(matrix_row(symmetric, row) + row + 1, 0, (side - row - 1) * sizeof(double));
+    }
+    return side == 0 || LAPACKE_dtrtri_work(LAPACK_COL_MAJOR, 'U', 'N', (int)side, symmetric.data,
+                                            (int)side) == 0;
 }
 
 bool matrix_coordinates(matrix *made, matrix gram) {

@@ -43,6 +43,7 @@ void vector_add(double *target, const double *source, size_t size, double factor
 void vector_subtract(double *target, const double *left, const double *right, size_t size);
 
 void matrix_scale_columns(matrix target, const double *factors);
+void matrix_scale_both_ways(matrix square, const double *factors);
 void matrix_transpose(matrix square);
 void matrix_mirror(matrix square); /* copies the lower triangle to the upper */
 
@@ -64,9 +65,9 @@ void matrix_multiply_triangle(matrix target, matrix lower, orientation turn);
 /* Replaces a symmetric matrix by its eigenvectors, one a row, by falling eigenvalue. */
 bool matrix_eigen(matrix symmetric, double *values);
 
-/* Makes the lower triangle T for which T * (symmetric + ridge * I) * T' = I. A positive ridge that
- * rounding has swamped is raised until it serves. */
-bool matrix_inverse_root(matrix *made, matrix symmetric, double ridge);
+/* Replaces a symmetric matrix S by the lower triangle T for which T * (S + ridge * I) * T' = I. A
+ * positive ridge that rounding has swamped is raised until it serves. */
+bool matrix_inverse_root(matrix symmetric, double ridge);
 
 /* Makes rows whose dot products are `gram`, with as few columns as its rank. Overwrites `gram`. */
 bool matrix_coordinates(matrix *made, matrix gram);

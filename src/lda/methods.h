@@ -22,21 +22,25 @@ bool direct_fit(const problem *source, const rlda_parameters *parameters, size_t
 bool direct_map(const problem *source, const rlda_parameters *parameters, size_t features,
                 linear_map *made);
 
-/* What the full method needs of a problem, whatever the shrinkage. */
-typedef struct {
-    size_t features;
-    const double *scales; /* borrowed; NULL for the identity target */
-    double unit;          /* of shrinkage */
-    matrix square;        /* the scaled within-subject scatter, */
-    spectrum spectrum;    /* or its eigenpairs where they are few */
-} full_basis;
-
-/* `rank` is that which the within-subject scatter of all the samples can have. */
-bool full_basis_create(const problem *source, const double *scales, size_t rank, full_basis *made);
-void full_basis_free(full_basis *owned);
-
-bool full_whitening(const full_basis *basis, double shrinkage, linear_map *made);
+/* `scales` are those of the diagonal target, or NULL for the identity. `rank` is the most that the
+ * within-subject scatter of all the samples can have. */
+bool full_whitening(const problem *source, const double *scales, size_t rank, double shrinkage,
+                    linear_map *made);
 bool full_fit(const problem *source, const linear_map *whitening, size_t components,
               discriminant *made);
+
+/* Points along the eigenvectors of the within-subject scatter, where any shrinkage is a scaling. */
+typedef struct {
+    matrix points;     /* followed by what lies outside the eigenvectors' span, if anything */
+    double *variances; /* along each column */
+    double unit;       /* of shrinkage */
+} full_sweep;
+
+bool full_sweep_create(const problem *source, const double *scales, size_t rank, matrix points,
+                       full_sweep *made);
+void full_sweep_free(full_sweep *owned);
+
+/* Points at the same distances as full_whitening would put them. */
+bool full_sweep_at(const full_sweep *sweep, double shrinkage, matrix *points);
 
 #endif

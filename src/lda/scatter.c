@@ -66,16 +66,23 @@ bool scatter_expand(const scatter *source, matrix *made) {
     return true;
 }
 
+bool scatter_scale(const scatter *source, const double *scales, scatter *made) {
+    *made = (scatter){.weight = source->weight};
+    bool square = scatter_is_square(source);
+    matrix *copy = square ? &made->square : &made->rows;
+    if (!matrix_copy(copy, square ? source->square : source->rows)) {
+        return false;
+    }
+    (square ? matrix_scale_both_ways : matrix_scale_columns)(*copy, scales);
+    return true;
+}
+
 bool scatter_along(const scatter *source, matrix directions, matrix *made) {
     matrix half = {0};
     bool done = false;
     if (!scatter_is_square(source)) {
         done = matrix_multiply(&half, directions, source->rows, TRANSPOSED) &&
-               matrix_create_zeroed(made, directions.rows, directions.rows);
-        if (done && half.columns > 0) {
-            matrix_add_square(*made, source->weight, half, AS_IS);
-            matrix_mirror(*made);
-        }
+               matrix_square(made, source->weight, half, AS_IS);
     } else if (matrix_multiply(&half, directions, source->square, AS_IS) &&
                matrix_create(made, directions.rows, directions.rows)) {
         matrix_multiply_into(*made, 0, source->weight, half, directions, TRANSPOSED);

@@ -33,6 +33,9 @@ void scatter_add_diagonal(const scatter *source, double *variances);
 /* The matrix itself, features by features. */
 bool scatter_expand(const scatter *source, matrix *made);
 
+/* The scatter of the features multiplied by `scales`. */
+bool scatter_scale(const scatter *source, const double *scales, scatter *made);
+
 /* directions * S * directions' */
 bool scatter_along(const scatter *source, matrix directions, matrix *made);
 

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 /* The width of the loss's step, as a share of the typical margin. */
-static const double SOFTNESS = 0.2;
+static const double SOFTNESS = 0.3;
 
 static int rising(const void *left, const void *right) {
     double one = *(const double *)left;

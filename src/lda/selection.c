@@ -3,11 +3,16 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "lda/scoring.h"
+#include "lda/target.h"
 
 #include <math.h>
 
 static const double SHRINKAGES[] = {0.003, 0.03, 0.1, 0.3, 1, 3, 100};
-static const double USUAL_SHRINKAGE = 1;
+static const double USUAL_SHRINKAGE = 0.5;
+/* Below the first disparity the two targets are much the same. Above the second, the features are
+ * in mixed units, and the diagonal target is the usual choice. */
+static const double ALIKE_SPREADS = 0.1;
+static const double MIXED_UNITS = 1.2;
 
 enum {
     /* In fewer dimensions, subjects lie behind one another as seen from the mean. */
@@ -25,9 +30,16 @@ typedef struct {
 typedef struct {
     study *work;
     lda_selection *selection;
+    double disparity;
     fold_plan plan;
     fold_outcomes *folds;
 } contest;
+
+typedef struct {
+    fold split;
+    stage data;
+    full_sweep sweep; /* made when first needed */
+} round_state;
 
 rlda_trial selection_trial(const lda_samples *samples, const rlda_parameters *parameters,
                            rlda_method method, rlda_metric metric) {
@@ -57,8 +69,9 @@ static void enter(const lda_samples *samples, const rlda_parameters *asked, rlda
     }
 }
 
-static void list_trials(const lda_samples *samples, const rlda_parameters *asked,
-                        lda_selection *selection) {
+static void list_trials(const contest *all, const rlda_parameters *asked) {
+    const lda_samples *samples = all->work->samples;
+    lda_selection *selection = all->selection;
     if (asked->method != RLDA_METHOD_FULL) {
         enter(samples, asked, selection_trial(samples, asked, RLDA_METHOD_DIRECT, asked->metric),
               selection);
@@ -66,7 +79,8 @@ static void list_trials(const lda_samples *samples, const rlda_parameters *asked
     /* A handful of samples cannot show that some direction has no spread. */
     double least = 1.5 / (double)(samples->count - samples->subject_count + 1);
     rlda_trial trial = selection_trial(samples, asked, RLDA_METHOD_FULL, asked->metric);
-    for (int diagonal = 0; asked->method != RLDA_METHOD_DIRECT && diagonal <= 1; diagonal++) {
+    int targets = asked->method == RLDA_METHOD_DIRECT ? 0 : all->disparity < ALIKE_SPREADS ? 1 : 2;
+    for (int diagonal = 0; diagonal < targets; diagonal++) {
         trial.diagonal_target = diagonal;
         if (!isnan(asked->shrinkage)) {
             enter(samples, asked, trial, selection);
@@ -88,21 +102,33 @@ static bool share_map(const rlda_trial *one, const rlda_trial *other) {
             one->parameters.shrinkage == other->parameters.shrinkage);
 }
 
+static bool place_points(const study *work, round_state *round, const rlda_parameters *parameters,
+                         matrix *points) {
+    const stage *data = &round->data;
+    if (parameters->method == RLDA_METHOD_FULL) {
+        return (round->sweep.variances != NULL ||
+                full_sweep_create(&data->problem, data->scales, work->rank, data->points,
+                                  &round->sweep)) &&
+               full_sweep_at(&round->sweep, parameters->shrinkage, points);
+    }
+    linear_map map = {0};
+    bool done = stage_fit(work, data, parameters, &map) && map_apply(&map, data->points, points);
+    map_free(&map);
+    return done;
+}
+
 /* Judges `count` trials that share a map. */
-static bool judge_map(const study *work, const fold *split, stage *data, const rlda_trial *trials,
-                      size_t count, outcome *outcomes) {
+static bool judge_map(const study *work, round_state *round, const rlda_trial *trials, size_t count,
+                      outcome *outcomes) {
     matrix points = {0};
     scoring scores = {0};
-    linear_map map = {0};
-    bool done = stage_fit(work, data, &trials->parameters, &map) &&
-                map_apply(&map, data->points, &points) &&
-                scoring_create(split, &data->problem, points, &scores);
+    bool done = place_points(work, round, &trials->parameters, &points) &&
+                scoring_create(&round->split, &round->data.problem, points, &scores);
     for (size_t i = 0; done && i < count; i++) {
         done = scoring_judge(&scores, trials[i].parameters.metric, &outcomes[i]);
     }
     scoring_free(&scores);
     matrix_free(&points);
-    map_free(&map);
     return done;
 }
 
@@ -110,41 +136,40 @@ static bool judge_map(const study *work, const fold *split, stage *data, const r
 static bool run_round(void *context, size_t index, size_t worker) {
     contest *all = context;
     const lda_selection *selection = all->selection;
-    bool diagonal = index < all->plan.count;
-    if (diagonal && !selection->trials[selection->trial_count - 1].diagonal_target) {
-        return true;
-    }
+    bool diagonal = index / all->plan.count != 0;
     fold_outcomes *outcomes = &all->folds[index % all->plan.count];
-    fold split;
-    stage data = {0};
-    bool done = fold_create(all->work->samples, &all->plan, index % all->plan.count, &split) &&
-                stage_create(all->work, &split, diagonal, &data) &&
-                (diagonal || scoring_baseline(&split, &data, &outcomes->baseline));
+    round_state round = {0};
+    bool done =
+        fold_create(all->work->samples, &all->plan, index % all->plan.count, &round.split) &&
+        stage_create(all->work, &round.split, diagonal, &round.data) &&
+        (diagonal || scoring_baseline(&round.split, &round.data, &outcomes->baseline));
     for (size_t first = 0, end = 1; done && first < selection->trial_count; first = end++) {
         const rlda_trial *trial = &selection->trials[first];
         while (end < selection->trial_count && share_map(trial, &selection->trials[end])) {
             end++;
         }
         if (trial->diagonal_target == diagonal) {
-            done =
-                judge_map(all->work, &split, &data, trial, end - first, &outcomes->trials[first]);
+            done = judge_map(all->work, &round, trial, end - first, &outcomes->trials[first]);
             for (size_t i = first; i < end; i++) {
                 done = done && study_step(all->work, worker);
             }
         }
     }
-    stage_free(&data);
-    fold_free(&split);
+    full_sweep_free(&round.sweep);
+    stage_free(&round.data);
+    fold_free(&round.split);
     return done;
 }
 
 /* What a trial must gain, in probes, to be preferred to the usual choice. */
-static double handicap(const rlda_trial *trial) {
+static double handicap(const contest *all, const rlda_trial *trial) {
+    bool mixed = all->disparity > MIXED_UNITS;
+    double target = trial->diagonal_target == mixed ? 0 : mixed ? 1.5 : 0.1;
     if (trial->parameters.method == RLDA_METHOD_DIRECT) {
-        return 1;
+        return target + 1;
     }
-    double shrinkage = fmax(trial->parameters.shrinkage, SHRINKAGES[0]);
-    return 0.1 * (fabs(log10(shrinkage / USUAL_SHRINKAGE)) + trial->diagonal_target);
+    double decades = log10(fmax(trial->parameters.shrinkage, SHRINKAGES[0]) / USUAL_SHRINKAGE);
+    return target + 0.3 * fabs(decades);
 }
 
 static void pick_best(const contest *all) {
@@ -163,7 +188,7 @@ static void pick_best(const contest *all) {
         }
         rlda_trial *trial = &selection->trials[i];
         trial->held_out_error = outcome_error(total);
-        double loss = total.loss + handicap(trial);
+        double loss = total.loss + handicap(all, trial);
         if (i == 0 || loss < best) {
             best = loss;
             selection->chosen = *trial;
@@ -173,17 +198,16 @@ static void pick_best(const contest *all) {
 }
 
 /* With nothing to hold out. */
-static bool choose_by_rule(const lda_samples *samples, const rlda_parameters *asked,
+static bool choose_by_rule(const study *work, const rlda_parameters *asked,
                            lda_selection *selection) {
+    const lda_samples *samples = work->samples;
     rlda_method method = asked->method != RLDA_METHOD_AUTO ? asked->method : RLDA_METHOD_FULL;
     rlda_metric metric = asked->metric != RLDA_METRIC_AUTO ? asked->metric : RLDA_METRIC_EUCLIDEAN;
     bool done = true;
     if (asked->metric == RLDA_METRIC_AUTO && asked->method != RLDA_METHOD_DIRECT &&
         smaller(samples->subject_count - 1, samples->features) >= COSINE_DIMENSIONS) {
-        problem whole;
         double breadth = 0;
-        done = problem_create(samples, NULL, &whole) && scatter_breadth(&whole.between, &breadth);
-        problem_free(&whole);
+        done = scatter_breadth(&work->whole.between, &breadth);
         metric = breadth >= COSINE_BREADTH ? RLDA_METRIC_COSINE : metric;
     }
     selection->chosen = selection_trial(samples, asked, method, metric);
@@ -201,16 +225,18 @@ rlda_status selection_make(study *work, const rlda_parameters *parameters, doubl
     size_t members = fold_possible_members(samples);
     if (members < ENOUGH_PROBES && 4 * members < samples->count) {
         study_begin(work, until, 1);
-        return study_status(work, choose_by_rule(samples, parameters, selection), error);
+        return study_status(work, choose_by_rule(work, parameters, selection), error);
     }
-    list_trials(samples, parameters, selection);
-    contest all = {work, selection, fold_plan_selection(samples), NULL};
+    contest all = {work, selection, target_disparity(&work->whole), fold_plan_selection(samples),
+                   NULL};
+    list_trials(&all, parameters);
     all.folds = memory_zeroed(all.plan.count, sizeof *all.folds);
     if (all.folds == NULL) {
         return error_no_memory(error);
     }
     study_begin(work, until, all.plan.count * selection->trial_count);
-    rlda_status status = study_run(work, 2 * all.plan.count, run_round, &all, error);
+    size_t targets = 1 + selection->trials[selection->trial_count - 1].diagonal_target;
+    rlda_status status = study_run(work, targets * all.plan.count, run_round, &all, error);
     if (status == RLDA_OK) {
         pick_best(&all);
     }

@@ -12,6 +12,12 @@ typedef struct {
     void *context;
 } shared_task;
 
+rlda_status study_indistinguishable(rlda_error *error) {
+    return error_set(error, RLDA_UNUSABLE, "indistinguishable_subjects",
+                     "the subjects cannot be told apart, since their samples have the same mean; "
+                     "enrol samples that differ between them");
+}
+
 rlda_status study_create(lda_samples *samples, rlda_progress progress, study *made,
                          rlda_error *error) {
     *made = (study){.samples = samples, .progress = progress};
@@ -21,10 +27,14 @@ rlda_status study_create(lda_samples *samples, rlda_progress progress, study *ma
     }
     samples_settle(samples);
     made->rank = smaller(samples->count - samples->subject_count, samples->features);
-    return RLDA_OK;
+    if (!problem_create(samples, NULL, &made->whole)) {
+        return error_no_memory(error);
+    }
+    return problem_is_separable(&made->whole) ? RLDA_OK : study_indistinguishable(error);
 }
 
 void study_free(study *owned) {
+    problem_free(&owned->whole);
     lda_samples_destroy(owned->compact);
 }
 
@@ -85,7 +95,8 @@ rlda_status study_run(study *work, size_t count, study_task task, void *context,
         TRY(study_status(work, samples_compact(work->samples, NULL, &work->compact), error));
     }
     shared_task shared = {work, task, context};
-    if (rounds_fit_side_by_side(work->samples, count)) {
+    /* A few rounds on many cores do better one at a time, each splitting its products. */
+    if (4 * count > parallel_threads() && rounds_fit_side_by_side(work->samples, count)) {
         parallel_for(count, run_task, &shared);
     } else {
         for (size_t i = 0; i < count; i++) {

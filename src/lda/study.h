@@ -8,6 +8,7 @@
 
 typedef struct {
     const lda_samples *samples;
+    problem whole;
     lda_samples *compact; /* made when a round first needs it, if the samples are sparse */
     size_t rank;          /* the most that the within-subject scatter can have */
 
@@ -20,10 +21,12 @@ typedef struct {
     atomic_bool failed; /* for want of memory */
 } study;
 
-/* Settles the samples. Fails for fewer than two subjects. Free the study whatever the result. */
+/* Settles the samples. Fails as lda_fit does. Free the study whatever the result. */
 rlda_status study_create(lda_samples *samples, rlda_progress progress, study *made,
                          rlda_error *error);
 void study_free(study *owned);
+
+rlda_status study_indistinguishable(rlda_error *error);
 
 /* Starts a phase of so many steps, which ends at the given fraction of the work. */
 void study_begin(study *work, double until, size_t steps);

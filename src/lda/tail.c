@@ -1,15 +1,20 @@
 #include "lda/tail.h"
 
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
-enum { LEAST_TAIL = 10, FRACTION_BITS = 52, STEP_BITS = 9, EXPONENT_BIAS = 1023 };
+enum { LEAST_TAIL = 10, STEADY_TAIL = 35, FRACTION_BITS = 52, STEP_BITS = 9, EXPONENT_BIAS = 1023 };
 _Static_assert(TAIL_STEPS == 1 << STEP_BITS, "a bin is the leading bits of a double");
 
 /* The share of the probes whose number of nearest pairs the power law is fitted on. */
 static const double TAIL_SHARE = 0.1;
 /* With this many stranger subjects, the threshold aims at half the rate. */
-static const double DOUBTFUL_SUBJECTS = 20;
+static const double DOUBTFUL_SUBJECTS = 15;
+/* At the usual rate, the power law may reach this share of the nearest stranger's distance and no
+ * less. A few well separated subjects can suggest any slope, and their members must still match. */
+static const double USUAL_RATE = 0.01;
+static const double FURTHEST_REACH = 0.3;
 
 static const int64_t FIRST_BIN = (int64_t)(EXPONENT_BIAS + TAIL_LOWEST_POWER) * TAIL_STEPS;
 
@@ -57,22 +62,44 @@ static size_t bin_at(const tail_counts *counts, double rank) {
 
 /* Hill's estimate of the power law, with the few nearest pairs capped so that one mislabelled
  * sample does not set it. */
-static void fit_power_law(const tail_counts *counts, double rank, tail *fitted) {
+static double fit_slope(const tail_counts *counts, double rank) {
     size_t edge = bin_at(counts, rank);
     double start = log_distance_of(edge);
     double cap = 6 * (start - log_distance_of(bin_at(counts, rank / 2)));
     double excess = 0;
     double pairs = 0;
-    double probes = 0;
     for (size_t bin = 0; bin <= edge; bin++) {
         if (counts->pairs[bin] > 0) {
             excess += counts->pairs[bin] * fmin(start - log_distance_of(bin), cap);
             pairs += counts->pairs[bin];
-            probes += counts->nearest[bin];
         }
     }
-    fitted->slope = excess / fmax(pairs - 1, 1);
-    fitted->crowding = pairs / probes;
+    return excess / fmax(pairs - 1, 1);
+}
+
+static double measure_crowding(const tail_counts *counts, double rank) {
+    size_t edge = bin_at(counts, rank);
+    double pairs = 0;
+    double probes = 0;
+    for (size_t bin = 0; bin <= edge; bin++) {
+        pairs += counts->pairs[bin];
+        probes += counts->nearest[bin];
+    }
+    return pairs / probes;
+}
+
+/* The share of pairs to admit. A stranger has fewer chances of a name than there are members, since
+ * look-alikes come in groups. */
+static double pair_share(const tail *fitted, double rate, double members) {
+    double reach = fitted->gallery > 1 ? fmin(log(members) / log(fitted->gallery), 1) : 1;
+    double chances = fmax(members / pow(fitted->crowding, reach), 1);
+    return fmax(-expm1(fitted->caution * log1p(-rate) / chances), DBL_MIN);
+}
+
+static double steepest_slope(const tail_counts *counts, double rank, const tail *fitted) {
+    double room = log_distance_of(bin_at(counts, rank)) - log_distance_of(bin_at(counts, 1)) -
+                  log(FURTHEST_REACH);
+    return room / log(fitted->least_share / pair_share(fitted, USUAL_RATE, fitted->gallery));
 }
 
 void tail_fit(const tail_counts *counts, double unit, size_t stranger_subjects, tail *fitted) {
@@ -82,23 +109,21 @@ void tail_fit(const tail_counts *counts, double unit, size_t stranger_subjects, 
     fitted->least_share = rank / pairs;
     fitted->gallery = pairs / probes;
     fitted->caution = (double)stranger_subjects / ((double)stranger_subjects + DOUBTFUL_SUBJECTS);
-    fit_power_law(counts, rank, fitted);
+    fitted->crowding = measure_crowding(counts, rank);
+    /* A short tail may be flat by chance, and a flat tail lets strangers in. */
+    double wider = fmax(rank, fmin(STEADY_TAIL, pairs / 8));
+    fitted->slope = fmin(fmax(fit_slope(counts, rank), fit_slope(counts, wider)),
+                         steepest_slope(counts, rank, fitted));
     for (size_t i = 0; i < TAIL_POINTS; i++) {
         double share = pow(fitted->least_share, 1 - (double)i / (TAIL_POINTS - 1));
         fitted->log_distances[i] = log(unit) + log_distance_of(bin_at(counts, share * pairs));
     }
 }
 
-/* A stranger's chances of a name: fewer than the members, since look-alikes come in groups. */
-static double chances(const tail *fitted, double members) {
-    double reach = fitted->gallery > 1 ? fmin(log(members) / log(fitted->gallery), 1) : 1;
-    return fmax(members / pow(fitted->crowding, reach), 1);
-}
-
 double tail_distance(const tail *fitted, double rate, uint64_t members) {
-    double share = -expm1(fitted->caution * log1p(-rate) / chances(fitted, (double)members));
+    double share = pair_share(fitted, rate, (double)members);
     if (share <= fitted->least_share) {
-        double reach = log(fmax(share, 1e-300) / fitted->least_share);
+        double reach = log(share / fitted->least_share);
         return exp(fitted->log_distances[0] + fitted->slope * reach);
     }
     double place = (1 - log(share) / log(fitted->least_share)) * (TAIL_POINTS - 1);

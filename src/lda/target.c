@@ -37,6 +37,16 @@ static void count_exceptions(const lda_samples *samples, const role *roles, doub
     }
 }
 
+static double freedom(const problem *source) {
+    return (double)(source->samples->count - source->samples->subject_count + 1);
+}
+
+/* Few samples may show no spread where there is some. */
+static double floored_variance(const problem *source, size_t feature) {
+    double share = fmax(0.02 / freedom(source), 1e-5);
+    return fmax(source->within_variances[feature], share * source->total_variances[feature]);
+}
+
 static bool is_rounding(const problem *source, size_t feature, double widest) {
     double noise = 16 * DBL_EPSILON * source->mean[feature];
     return source->total_variances[feature] <= fmax(noise * noise, 1e-24 * widest);
@@ -56,12 +66,24 @@ double *target_scales(const problem *source, const role *roles) {
     for (size_t i = 0; i < source->features; i++) {
         widest = fmax(widest, source->total_variances[i]);
     }
-    /* Few samples may show no spread where there is some. */
-    double floor = fmax(0.02 / (double)(samples->count - samples->subject_count + 1), 1e-5);
     for (size_t i = 0; i < source->features; i++) {
-        double variance = fmax(source->within_variances[i], floor * source->total_variances[i]);
         bool constant = exceptions[i] < 2 || is_rounding(source, i, widest);
-        scales[i] = 1 / sqrt(constant ? widest : variance);
+        scales[i] = 1 / sqrt(constant ? widest : floored_variance(source, i));
     }
     return scales;
+}
+
+double target_disparity(const problem *source) {
+    double count = 0;
+    double mean = 0;
+    double squares = 0;
+    for (size_t i = 0; i < source->features; i++) {
+        if (source->total_variances[i] > 0) {
+            double spread = log(floored_variance(source, i)) / 2;
+            double step = spread - mean;
+            mean += step / ++count;
+            squares += step * (spread - mean);
+        }
+    }
+    return sqrt(fmax(squares / fmax(count - 1, 1) - 0.5 / freedom(source), 0));
 }

@@ -8,4 +8,8 @@
  * are those that the problem was made with. */
 double *target_scales(const problem *source, const role *roles);
 
+/* How much the features' spreads differ, beyond what few samples would show by chance: the standard
+ * deviation of the logarithms of those that are not zero. */
+double target_disparity(const problem *source);
+
 #endif
