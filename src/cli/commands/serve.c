@@ -10,6 +10,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -96,6 +97,8 @@ static rlda_status catch_signals(rlda_error *error) {
 
 static void await_stop(void) {
     unsigned char signal_number = 0;
+    /* ThreadSanitizer holds back a signal's handler during a read, but not during a poll. */
+    (void)TEMP_FAILURE_RETRY(poll(&(struct pollfd){.fd = stop_pipe[0], .events = POLLIN}, 1, -1));
     (void)!TEMP_FAILURE_RETRY(read(stop_pipe[0], &signal_number, 1));
     log_event(LOG_LEVEL_INFO, "stopping", log_number("signal", signal_number));
 }
