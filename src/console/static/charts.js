@@ -151,7 +151,7 @@ function caption(name, places, taken) {
     return [];
   }
   taken.push({ x, y, reach });
-  return [svg('text', { class: 'caption', x, y: y - 10 }, text)];
+  return [svg('text', { class: 'caption', x, y: y - 13 }, text)];
 }
 
 /**

@@ -58,10 +58,10 @@ async function chooseView(signal) {
 function focusOn(view, first) {
   const heading = view.querySelector('h1');
   document.title = `${heading?.textContent} · rlda`;
-  const start = view.querySelector(first ? '[name=key]' : '[name=key], .tabs [aria-current]') ??
-    heading;
+  const tab = first ? null : view.querySelector('.tabs [aria-current]');
+  const start = view.querySelector('[name=key], h2.title') ?? tab ?? heading;
   if (start instanceof HTMLElement) {
-    if (start === heading) {
+    if (start instanceof HTMLHeadingElement) {
       start.tabIndex = -1;
     }
     start.focus({ preventScroll: true });

@@ -75,7 +75,7 @@ function verdict(scope, answer, probe) {
         answer.reason && html('p', {}, answer.reason))),
     candidates.length > 0 && table(candidates, [
       ['Candidate', (item) => row(scope.portrait(item.subject, 'small'), scope.link(item.subject))],
-      [threshold === null ? '' : 'Against the threshold', gauges(answer), 'wide'],
+      [threshold === null ? '' : 'Threshold', gauges(answer), 'wide'],
       ['Score', ({ score }) => decimal(score), 'number'],
     ]),
     hint(threshold === null

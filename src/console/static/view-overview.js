@@ -10,7 +10,7 @@ import { card, figures, hint, region } from './widgets.js';
 /** @typedef {import('./types.js').Model} Model */
 
 const plottedSubjects = 30;
-const portraits = 8;
+const portraits = 10;
 
 /** @param {Scope} scope */
 function advice(scope) {
