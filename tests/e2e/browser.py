@@ -127,8 +127,8 @@ class Page:
         self.driver.execute_cdp_cmd("Input.insertText", {"text": text})
 
     def press(self, *keys: str) -> None:
-        for key in keys:
-            self.driver.switch_to.active_element.send_keys(key)
+        keyboard = webdriver.ActionChains(self.driver)  # type: ignore[no-untyped-call]
+        keyboard.send_keys(*keys).perform()  # type: ignore[no-untyped-call]
 
     @property
     def focus(self) -> str:

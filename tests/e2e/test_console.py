@@ -95,6 +95,20 @@ def test_loose_images_go_to_the_subject_that_is_typed(page, collection, tmp_path
     assert (labels(collection), counts(collection)) == (["Ada"], (1, 2))
 
 
+def test_a_chosen_folder_and_the_command_line_enrol_the_same_samples(page, module_daemon,
+                                                                     collection, tmp_path):
+    for number in range(2):
+        write(tmp_path / f"s{number}" / "1.png", FACES.file(number, 0))
+    module_daemon.cli("enrol", manual(collection).name, tmp_path)
+    page.open("collections", collection.name, "enrol")
+
+    page.find("[name=folder]").send_keys(str(tmp_path))
+    page.click("Enrol these")
+
+    page.see("Enrolment finished")
+    assert (figures(page)["Already there"], counts(collection)) == ("2", (2, 2))
+
+
 def test_candidates_stand_on_their_side_of_the_threshold(page, collection, tmp_path):
     page.open("collections", trained(collection, subjects=30).name, "identify")
 

@@ -197,6 +197,16 @@ def test_versions_go_even_when_no_successor_can_be_trained(collection):
     assert collection.enrol(PEOPLE.samples([2]), wait=True)["model"] == 2
 
 
+def test_the_model_stops_serving_with_the_job_when_the_rest_cannot_be_told_apart(collection):
+    vectors = {"a": [1, 2], "b": [1, 2], "c": [5, 1]}
+    manual(collection).enrol([{"subject": s, "vector": v} for s, v in vectors.items()], wait=True)
+
+    finish(collection, collection.delete(at("c")))
+
+    assert "apart" in collection.identify([1, 2], expect=409)["detail"]
+    assert versions(collection) == []
+
+
 def test_a_training_begun_before_cannot_publish_and_the_job_cannot_be_cancelled(daemon):
     collection = daemon.api.collection()
     enrol_crowd(collection)

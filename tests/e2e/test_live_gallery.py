@@ -48,6 +48,17 @@ def test_a_joiner_of_images_is_found_without_retraining(collection):
     assert (reply["model"], reply["candidates"][0]["subject"]) == (1, "s6")
 
 
+def test_a_joiner_with_a_members_samples_leaves_neither_matching(collection):
+    trained(collection, subjects=30)
+    assert collection.identify(PEOPLE.centre(3))["subject"] == "s3"
+
+    collection.enrol([{**sample, "subject": "twin"} for sample in PEOPLE.samples([3])])
+
+    for _ in range(2):
+        assert collection.identify(PEOPLE.centre(3))["decision"] == "ambiguous"
+        collection.train()
+
+
 def test_a_leaver_is_gone_at_once(collection):
     trained(collection).delete(at("s3"))
 

@@ -33,6 +33,21 @@ def test_every_label_can_be_enrolled_read_found_renamed_merged_and_deleted(colle
     assert counts(collection) == (8, 32)
 
 
+def test_no_label_reaches_the_log_or_the_metrics(daemon):
+    collection = trained(daemon.api.collection())
+    for name in (f"marked {text[:20]}" for text in AWKWARD_LABELS):
+        collection.enrol([{"subject": name, "vector": PEOPLE.probe(50)}])
+        assert ranking(collection, PEOPLE.probe(50))[0] == name
+        collection.patch(at("s0"), {"subject": name}, expect=409)
+        collection.delete(at(name))
+        collection.get(at(name), expect=404)
+
+    metrics = daemon.api.get("/metrics").text
+    assert 'collection="test"' in metrics and "marked" not in metrics + daemon.log
+    daemon.stop()
+    assert len(daemon.events()) == len(daemon.log.splitlines()) > len(AWKWARD_LABELS)
+
+
 @pytest.mark.parametrize("first, second, held", [
     (7, "7", "7"),
     (-12345678901234567890, "-12345678901234567890", "-12345678901234567890"),
