@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from browser import Page, chromium
 from harness import Daemon, Postgres
 from harness.contract import Contract
 
@@ -117,3 +118,16 @@ def collection_numbers():
 def collection(module_daemon, collection_numbers):
     """A collection on the file's daemon that does not exist yet."""
     return module_daemon.api.collection(f"test-{next(collection_numbers)}")
+
+
+@pytest.fixture(scope="module")
+def driver():
+    with chromium() as running:
+        yield running
+
+
+@pytest.fixture
+def page(driver, module_daemon):
+    """A browser tab on the file's daemon."""
+    with Page(driver, module_daemon.url) as opened:
+        yield opened

@@ -6,7 +6,7 @@ import pytest
 from selenium.webdriver.common.keys import Keys
 from selenium.webdriver.support.select import Select
 
-from browser import Page, chromium
+from browser import Page
 from harness import wait_until
 from harness.data import Faces, npy
 from lifecycle import AWKWARD_LABELS, PEOPLE, at, counts, labels, manual, trained, versions
@@ -14,18 +14,6 @@ from lifecycle import AWKWARD_LABELS, PEOPLE, at, counts, labels, manual, traine
 pytestmark = pytest.mark.browser
 
 FACES = Faces()
-
-
-@pytest.fixture(scope="module")
-def driver():
-    with chromium() as running:
-        yield running
-
-
-@pytest.fixture
-def page(driver, module_daemon):
-    with Page(driver, module_daemon.url) as opened:
-        yield opened
 
 
 def write(path, content):

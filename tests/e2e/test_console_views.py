@@ -10,7 +10,7 @@ import pytest
 from selenium.common.exceptions import JavascriptException
 from selenium.webdriver.common.keys import Keys
 
-from browser import DESKTOP, PHONE, Page, chromium
+from browser import DESKTOP, PHONE
 from harness.data import Faces
 from lifecycle import AWKWARD_LABELS, at, labels, manual, trained
 
@@ -19,18 +19,6 @@ pytestmark = pytest.mark.browser
 TABS = ["overview", "subjects", "enrol", "identify", "models", "evaluation", "jobs", "settings"]
 LONGEST_NAME = "w" * 64
 LONGEST_LABEL = "W" * 256
-
-
-@pytest.fixture(scope="module")
-def driver():
-    with chromium() as running:
-        yield running
-
-
-@pytest.fixture
-def page(driver, module_daemon):
-    with Page(driver, module_daemon.url) as opened:
-        yield opened
 
 
 @pytest.fixture(scope="module")
