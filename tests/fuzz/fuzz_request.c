@@ -6,12 +6,17 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MEMORY_BUDGET = 256 << 20, CHANGES_PER_SANDBOX = 50 };
+enum { MEMORY_BUDGET = 256 << 20, REQUESTS_PER_SANDBOX = 2000 };
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static sandbox *box;
-static size_t changes;
+
+/* Waiting for jobs would leave no time for requests. */
+static bool never_wait(void *context) {
+    (void)context;
+    return false;
+}
 
 static void destroy_sandbox(void) {
     sandbox_destroy(box);
@@ -26,7 +31,7 @@ static void renew_sandbox(void) {
     }
     box = sandbox_create();
     sandbox_fill(box);
-    changes = 0;
+    box->waiter.still_wanted = never_wait;
 }
 
 static void check_reply(const http_reply *reply) {
@@ -40,7 +45,8 @@ static void check_reply(const http_reply *reply) {
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    if (box == NULL || changes >= CHANGES_PER_SANDBOX) {
+    static size_t requests;
+    if (requests++ % REQUESTS_PER_SANDBOX == 0) {
         renew_sandbox();
     }
     char *text = memory_copy(data, size);
@@ -50,10 +56,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     sandbox_send(box, line, "Bearer full", content_type, body,
                  body == NULL ? 0 : size - (size_t)(body - text));
     check_reply(&box->call.reply);
-    if (box->call.reply.status < 300 && line[0] == 'D') {
-        changes = CHANGES_PER_SANDBOX;
-    }
-    changes += box->call.change.revision != 0 || box->call.change.job != 0;
     memory_free(text);
     return 0;
 }

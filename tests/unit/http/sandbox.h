@@ -7,6 +7,7 @@
 typedef struct {
     char directory[256];
     api api;
+    service_waiter waiter; /* of each request */
     char target[1024];
     exchange call; /* the last one, with its reply */
     bool used;
