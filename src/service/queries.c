@@ -5,6 +5,7 @@
 #include "service/lending.h"
 #include "service/settings.h"
 
+#include <errno.h>
 #include <math.h>
 
 enum { PROBES_PER_SLICE = 256 };
@@ -13,6 +14,7 @@ typedef struct {
     const service_query *query;
     const answer_sink *sink;
     loan borrowed;
+    sem_t *turns;
 } answering;
 
 typedef rlda_status (*slice_answerer)(answering *work, size_t first, size_t count,
@@ -136,14 +138,21 @@ static rlda_status answer_all(answering *work, slice_answerer answer_slice, rlda
                       rlda_model_describe(work->borrowed.model));
     for (size_t first = 0; first < query->probe_count; first += PROBES_PER_SLICE) {
         size_t rest = query->probe_count - first;
-        TRY(answer_slice(work, first, rest < PROBES_PER_SLICE ? rest : PROBES_PER_SLICE, error));
+        while (rest > 1 && sem_wait(work->turns) != 0 && errno == EINTR) {
+        }
+        rlda_status status =
+            answer_slice(work, first, rest < PROBES_PER_SLICE ? rest : PROBES_PER_SLICE, error);
+        if (rest > 1) {
+            sem_post(work->turns);
+        }
+        TRY(status);
     }
     return RLDA_OK;
 }
 
 static rlda_status answer(service *service, const service_query *query, int64_t version,
                           const answer_sink *sink, slice_answerer answer_slice, rlda_error *error) {
-    answering work = {.query = query, .sink = sink};
+    answering work = {.query = query, .sink = sink, .turns = &service->batch_turns};
     rlda_status status = lending_borrow(service, query->collection, version, query->min_revision,
                                         &work.borrowed, error);
     if (status == RLDA_OK) {

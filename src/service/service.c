@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/memory.h"
+#include "base/parallel.h"
 #include "service/registry.h"
 #include "service/schedule.h"
 #include "service/upkeep.h"
@@ -47,6 +48,7 @@ rlda_status service_create(const service_config *config, service **created, rlda
         return error_no_memory(error);
     }
     service->config = *config;
+    sem_init(&service->batch_turns, 0, SPARE_BATCH_TURNS + (unsigned)parallel_threads());
     pthread_mutex_init(&service->adoption_lock, NULL);
     pthread_mutex_init(&service->lock, NULL);
     clock_condition_init(&service->work_arrived);
@@ -87,6 +89,7 @@ void service_destroy(service *service) {
     pthread_cond_destroy(&service->work_arrived);
     pthread_mutex_destroy(&service->lock);
     pthread_mutex_destroy(&service->adoption_lock);
+    sem_destroy(&service->batch_turns);
     memory_free(service);
 }
 

@@ -13,6 +13,8 @@
 #include "service/service.h"
 #include "service/serving.h"
 
+#include <semaphore.h>
+
 /* Running sums from the last training, so that the next one reads only newer samples. */
 typedef struct {
     rlda_trainer *trainer;
@@ -72,12 +74,18 @@ typedef struct {
 
 enum { SERVICE_WORKERS = 2 };
 
+enum { SPARE_BATCH_TURNS = 8 }; /* beyond one a core */
+
 struct service {
     service_config config;
     store *store;
     atomic_bool stopping;
     _Atomic double followed_at; /* when a replica last saw all of the database */
     _Atomic uint64_t sweeps;
+
+    /* Few slices of batches run at once: each takes a buffer from OpenBLAS's fixed table, outside
+     * the memory budget. Taken before any lock. */
+    sem_t batch_turns;
 
     pthread_mutex_t adoption_lock; /* one new collection enters the registry at a time */
 
