@@ -25,17 +25,17 @@ typedef struct {
 
 /* NULL texts leave the matter to the file. They must outlast the reader. */
 typedef struct {
-    bool subjects_optional;
     const char *subject;        /* of every sample */
     const char *labels;         /* the path of a labels or utt2spk file */
-    bool labels_by_utterance;   /* it is known to be utt2spk */
     const char *subject_column; /* columns are named, or numbered from 1 */
     const char *id_column;
     const char *ignored_columns; /* between commas */
     const char *header;          /* "yes" or "no" */
     const char *decimal;         /* "point" or "comma" */
     const char *encoding;        /* a name that iconv knows */
-    bool skip_unreadable;        /* images in folders */
+    bool subjects_optional;
+    bool labels_by_utterance; /* `labels` is known to be utt2spk */
+    bool skip_unreadable;     /* images in folders */
 
     /* Where subjects are optional, a table of bare numbers has a subject column only if it is one
      * wider than this says. 0 is unknown. May be NULL. */

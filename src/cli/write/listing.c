@@ -107,9 +107,9 @@ void listing_text(listing *table, const char *text) {
 
 static void prepare(listing *table, const field *fields) {
     *table = (listing){.fields = fields, .aligned = isatty(STDOUT_FILENO)};
-    while (fields[table->columns].title != NULL) {
+    do {
         table->columns++;
-    }
+    } while (fields[table->columns].title != NULL);
 }
 
 void listing_start(listing *table, const field *fields) {
