@@ -81,7 +81,8 @@ static bool is_index(const table_head *head, size_t column) {
     }
     /* These are what pandas and R call an index column when they read it back. */
     return strcasecmp(name, "index") == 0 ||
-           strncmp(name, "Unnamed: 0", strlen("Unnamed: 0")) == 0 || strcmp(name, "...1") == 0 ||
+           strncmp(name, "Unnamed: 0", strlen("Unnamed: 0")) == 0 || strcmp(name, "level_0") == 0 ||
+           strcmp(name, "...1") == 0 ||
            (column == 0 && strcmp(name, "X") == 0 && survey_values(head, 0).counts_up);
 }
 
@@ -239,16 +240,24 @@ static void pass_over_others(const assignment *work) {
 }
 
 /* pandas and R number the rows also when they write no header. In a small table of whole numbers,
- * a feature can count up by chance. */
+ * a feature can count up by chance, and shuffled row numbers cannot be told from a feature. */
 static void pass_over_row_numbers(const assignment *work) {
     enum { FEWEST_ROWS = 3, BEYOND_CHANCE = 8 };
     const table_head *head = work->head;
     size_t rows = head->count - head->first_data;
-    if (head->header == NULL && work->columns->roles[0] == COLUMN_FEATURE && rows >= FEWEST_ROWS &&
-        list_features(work) > 1 && survey_values(head, 0).counts_up &&
-        (rows >= BEYOND_CHANCE || !survey_values(head, work->columns->features[1]).whole)) {
+    if (head->header != NULL || work->columns->roles[0] != COLUMN_FEATURE || rows < FEWEST_ROWS ||
+        list_features(work) < 2) {
+        return;
+    }
+    survey first = survey_values(head, 0);
+    bool stands_out = !survey_values(head, work->columns->features[1]).whole;
+    if (first.counts_up && (stands_out || rows >= BEYOND_CHANCE)) {
         work->columns->roles[0] = COLUMN_INDEX;
         reading_note(work->file, "passing over column 1, which numbers the rows");
+    } else if (first.whole && !first.repeats && stands_out) {
+        reading_note(
+            work->file,
+            "taking column 1 as a feature; if it only numbers the rows, give --ignore-columns 1");
     }
 }
 

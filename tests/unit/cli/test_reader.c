@@ -83,6 +83,7 @@ static void test_tables_as_programs_write_them(void **state) {
         "Trial of 2027,,\n,,\nwho,a,b\n,cm,kg\nada,1.5,-2\n,,\n\nbob,0.25,3\nTotal,1.75,1\n",
         "a\tb\tlabel\n1.5\t-2\tada\n0.25\t3\tbob\n",
         ",0,1,label\n0,1.5,-2,ada\n1,0.25,3,bob\n",
+        "level_0,index,a,b,label\n0,4,1.5,-2,ada\n1,2,0.25,3,bob\n",
         "Unnamed: 0,a,b,label\n7,1.5,-2,ada\n9,0.25,3,bob\n",
         ",0,1\nada,1.5,-2\nbob,0.25,3\n",
         "\"\",\"species\",\"V1\",\"V2\"\n\"1\",\"ada\",1.5,-2\n\"2\",\"bob\",0.25,3\n",
