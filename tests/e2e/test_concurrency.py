@@ -31,24 +31,37 @@ def enrolled(api, name, subjects, dimension):
     return collection
 
 
-def test_a_long_job_leaves_room_for_another_collection(api):
-    large = enrolled(api, "large", 200, 256)
+def occupy(collection):
+    """Queues an evaluation of 640 fits, which no test waits for, and returns the job's path."""
     sweep = {"method": ["full"], "shrinkage": [0.1 * step for step in range(1, 33)]}
-    job = large.post("/evaluations", {"splits": 20, "sweep": sweep})["id"]
-    wait_until(lambda: large.get(f"/jobs/{job}")["state"] != "queued")
+    return f"/jobs/{collection.post('/evaluations', {'splits': 20, 'sweep': sweep})['id']}"
+
+
+def await_running(collection, job):
+    wait_until(lambda: collection.get(job)["state"] == "running", "the job to start")
+
+
+def test_a_long_job_leaves_room_for_another_collection(api):
+    large = enrolled(api, "large", 120, 400)
+    job = occupy(large)
+    await_running(large, job)
 
     small = api.collection("small")
     assert small.enrol(Clusters().samples(range(3)), wait=True)["model"] == 1
     assert small.identify(Clusters().probe(2))["candidates"][0]["subject"] == label(2)
-    assert large.get(f"/jobs/{job}")["state"] == "running"
+    assert large.get(job)["state"] == "running"
 
 
-def test_backlogs_in_more_collections_than_workers_do_not_starve_another(api):
+def test_backlogs_that_hold_every_worker_do_not_starve_another_collection(api):
+    busy = [enrolled(api, f"busy-{number}", 120, 400) for number in range(2)]
+    first, second = ([occupy(collection) for collection in busy] for _ in range(2))
+    for collection, job in zip(busy, first):
+        await_running(collection, job)
     small = enrolled(api, "small", 3, 8)
-    busy = [enrolled(api, f"busy-{number}", 60, 128) for number in range(3)]
-    for _ in range(25):
-        for collection in busy:
-            collection.post("/evaluations", {"splits": 5})
+    training = small.post("/train", {})["id"]
 
-    assert small.train()["model"] == 1
-    assert all(collection.get("")["open_jobs"] > 0 for collection in busy)
+    # The worker that this frees must prefer the newcomer to the older job behind its own.
+    busy[0].delete(first[0])
+    assert small.wait_for_job(training)["model"] == 1
+    await_running(busy[0], second[0])
+    assert busy[1].get(second[1])["state"] == "queued"

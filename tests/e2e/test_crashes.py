@@ -159,7 +159,7 @@ def test_kills_lose_nothing_acknowledged_and_leave_nothing_half_done(daemon, pyt
 
 
 def test_jobs_cut_short_by_a_stop_resume_at_the_next_start(daemon):
-    clusters = Clusters(200)
+    clusters = Clusters(96)
     collection = daemon.api.collection()
     collection.put("", {"training": {"automatic": False}})
     collection.enrol(clusters.samples(range(150)))
