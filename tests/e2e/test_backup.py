@@ -135,8 +135,9 @@ def test_damaged_and_newer_backups_are_refused_with_their_cause(daemon):
     collection.delete("")
     flipped = bytearray(backup)
     flipped[-100] ^= 1
-    for body, cause in [(backup[:-1], "cut short"), (b"", "cut short"), (bytes(flipped), "checksum"),
-                        (backup + backup, "after its end"), (b"subject,x\na,1\n", "not an rlda")]:
+    for body, cause in [(backup[:-1], "cut short"), (b"", "cut short"),
+                        (bytes(flipped), "checksum"), (backup + backup, "after its end"),
+                        (b"subject,x\na,1\n", "not an rlda")]:
         reply = restore(daemon, body, 422)
         assert reply["code"] == "backup_damaged" and cause in reply["detail"]
     newer = restore(daemon, backup[:8] + b"\x09" + backup[9:], range(400, 500))

@@ -18,4 +18,4 @@ def test_the_suite_passes(postgres, suite):
                           env=environment({"RLDA_TEST_DATABASE": url}), timeout=600)
     assert done.returncode == 0, done.stdout + done.stderr
     assert "SKIPPED" not in done.stdout + done.stderr
-    assert postgres.sql(url, "SELECT count(*) > 0 FROM pg_tables WHERE tablename = 'samples'") == "t"
+    assert postgres.sql(url, "SELECT schemaname FROM pg_tables WHERE tablename = 'samples'")

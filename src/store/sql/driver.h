@@ -50,7 +50,7 @@ extern const sql_driver sqlite_driver;
 extern const sql_driver postgres_driver;
 
 /* On the writing connection, between transactions. RLDA_UNAVAILABLE if a reader is in the way. */
-rlda_status sqlite_scrub(sql_connection *connection, rlda_error *error);
+rlda_status sqlite_scrub(sql_connection *base, rlda_error *error);
 
 /* Subscribes a connection to changes, for postgres_await. */
 rlda_status postgres_listen(sql_connection *connection, rlda_error *error);
