@@ -6,6 +6,7 @@ import select
 import signal
 import socket
 import struct
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -119,6 +120,18 @@ def test_silent_and_trickling_clients_are_cut_off(start_daemon):
         assert read_to_end(silent) == b""
         wait_until(lambda: metric(daemon, "rlda_http_connections") == 1, "all to be closed")
     assert metric(daemon, "rlda_http_slow_clients_total") >= 1
+
+
+def test_a_slow_but_steady_upload_may_outlast_the_request_timeout(start_daemon):
+    daemon = start_daemon("--request-timeout", 3, "--min-transfer-rate", 100)
+    trained(daemon.api.collection())
+    body = padded(35_000)
+    with connect(daemon) as link:
+        link.sendall(head(IDENTIFY, length=len(body)))
+        for start in range(0, len(body), 1000):
+            time.sleep(0.1)
+            link.sendall(body[start:start + 1000])
+        assert read_reply(link)["subject"] == "s1"
 
 
 def test_a_client_that_does_not_take_its_reply_is_cut_off(start_daemon):
