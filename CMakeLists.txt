@@ -25,6 +25,9 @@ foreach(module IN LISTS library_modules ITEMS format store service console http 
 endforeach()
 rlda_shared_library(${library_modules})
 
+if(EXISTS ${PROJECT_SOURCE_DIR}/tests/bench) # the container is built without tests/
+  add_subdirectory(tests/bench)
+endif()
 if(RLDA_FUZZ)
   add_subdirectory(tests/fuzz)
 endif()

@@ -61,10 +61,10 @@ static void accumulate_one(const kernel_rows *rows, const code_segment *given, f
     spread_probe probe;
     spread(given, &probe);
     size_t packs = kernel_packs(rows->quads);
+    words unpacked[CODES_SEGMENT / CODES_QUAD] = {0};
     for (uint32_t blocks = rows->blocks; blocks != 0;) {
         size_t block = kernel_take_bit(&blocks);
         const uint8_t *codes = rows->codes + block * packs * KERNEL_PACK;
-        words unpacked[CODES_SEGMENT / CODES_QUAD];
         for (size_t pack = 0; pack < packs; pack++, codes += KERNEL_PACK) {
             kernel_prefetch_pack(codes);
             for (size_t quad = 0; quad < KERNEL_PACK_QUADS; quad++) {

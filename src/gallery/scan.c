@@ -118,12 +118,13 @@ static bool is_wanted(tile *tile, const ranking *ranking, size_t slot) {
 /* Starts an empty ranking with the chunk's likeliest rows, and marks them. Taking rows as they come
  * would rescore four times as many. An empty ranking stops no block early. */
 static void seed_ranking(ranking *ranking, tile *tile, size_t probe, uint16_t *seeded) {
-    gallery_hit seeds[MOST_SEEDS + 1]; /* slots, likeliest first */
+    gallery_hit seeds[MOST_SEEDS + 1] = {0}; /* slots, likeliest first */
     size_t wanted = ranking->query->top_k;
     size_t count = 0;
     for (size_t slot = 0; slot < tile->block_count * KERNEL_BLOCK; slot++) {
         double likely = likely_merit(tile, probe, slot);
-        if ((count < wanted || likely > seeds[count - 1].score) && is_wanted(tile, ranking, slot)) {
+        if ((count < wanted || likely > seeds[wanted - 1].score) &&
+            is_wanted(tile, ranking, slot)) {
             size_t at = count;
             for (; at > 0 && seeds[at - 1].score < likely; at--) {
                 seeds[at] = seeds[at - 1];

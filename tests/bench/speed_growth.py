@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Callable, Iterator
 
 import speed_tools as tools
-from speed_tools import (ROOT, Bench, Collection, Faces, Figure, People, alone, encode, label,
+from speed_tools import (Bench, Collection, Faces, Figure, People, alone, encode, label,
                          median_time, megabytes, timed)
 
 USUAL_SUBJECTS, EACH, DIMENSION = 1000, 5, 128
@@ -166,10 +166,9 @@ def routes(bench: Bench) -> Iterator[Figure]:
 
 
 def library(bench: Bench) -> Iterator[Figure]:
-    program, build = bench.folder / "speed_library", tools.binary().parent
-    subprocess.run(["cc", "-O2", "-D_GNU_SOURCE", f"-I{ROOT}/include", f"-I{ROOT}/src",
-                    f"{ROOT}/tests/bench/speed_library.c", f"-L{build}", f"-Wl,-rpath,{build}",
-                    "-lrlda", "-lm", "-o", str(program)], check=True)
+    build = tools.binary().parent
+    subprocess.check_output(["cmake", "--build", str(build), "--target", "speed_library"])
+    program = build / "tests" / "bench" / "speed_library"
 
     def measure(subjects: int) -> Timings:
         lines = subprocess.check_output([str(program), str(subjects)], cwd=bench.folder, text=True)

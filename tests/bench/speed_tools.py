@@ -12,10 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
-from harness import ROOT, Client, Collection, Daemon, binary  # noqa: E402
+from harness import Client, Collection, Daemon, binary  # noqa: E402
 from harness.data import Faces, base64_vector, label, npy  # noqa: E402
 
-__all__ = ["ROOT", "Collection", "Faces", "binary", "label", "npy"]
+__all__ = ["Collection", "Faces", "binary", "label", "npy"]
 
 Array = NDArray[Any]
 
