@@ -12,12 +12,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static sandbox *box;
 
-/* Waiting for jobs would leave no time for requests. */
-static bool never_wait(void *context) {
-    (void)context;
-    return false;
-}
-
 static void destroy_sandbox(void) {
     sandbox_destroy(box);
 }
@@ -31,7 +25,9 @@ static void renew_sandbox(void) {
     }
     box = sandbox_create();
     sandbox_fill(box);
-    box->waiter.still_wanted = never_wait;
+    /* Jobs are queued but not run: waiting for them would leave no time for requests, and the leak
+     * check between inputs can take a running job's memory for lost. */
+    service_begin_stop(box->api.service);
 }
 
 static void check_reply(const http_reply *reply) {

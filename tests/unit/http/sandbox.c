@@ -73,7 +73,6 @@ unsigned sandbox_send(sandbox *box, const char *line, const char *authorization,
                          .content_type = content_type,
                          .credentials.authorization = authorization};
     dispatch_begin(&box->call, &box->api, &head, 0);
-    box->call.waiter = box->waiter;
     if (size > 0) {
         dispatch_receive(&box->call, body, size / 2);
         dispatch_receive(&box->call, (const char *)body + size / 2, size - size / 2);

@@ -7,7 +7,6 @@
 typedef struct {
     char directory[256];
     api api;
-    service_waiter waiter; /* of each request */
     char target[1024];
     exchange call; /* the last one, with its reply */
     bool used;
