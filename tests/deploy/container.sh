@@ -36,7 +36,7 @@ build_with_buildah() {
     "${buildah[@]}" inspect --type image "$image" | jq .Docker.config >config.json
     cp -a "$files/data" volume
     [[ ! -e $files/usr/bin/cc ]] || fail "the image has a compiler"
-    echo "The image's files take $(du -sm "$files" | cut -f1) MiB, its base $(du -sm base | cut -f1)."
+    echo "The image's files take $(du -sm "$files" | cut -f1) MiB."
 }
 
 # buildah's chroot isolation has no PID namespace and no read-only root, so this sets them up.

@@ -6,12 +6,14 @@ set -euo pipefail
 # shellcheck source=tests/deploy/common.sh
 source "$(dirname "$0")/common.sh"
 
-# inside ROOT USER SCRIPT. Whatever the script leaves running ends with it.
+# inside ROOT USER SCRIPT. Whatever the script leaves running ends with it. The root is pivoted,
+# since a chroot would forbid the user namespaces that some tests make.
 inside() {
     # shellcheck disable=SC2016
     unshare --mount --pid --fork --kill-child sh -ec '
         mount --bind "$0" "$0" && mount -t proc proc "$0/proc" && mount --rbind /dev "$0/dev"
-        exec chroot "$0" env -i PATH=/usr/sbin:/usr/bin runuser --login "$1" --command "$2"' \
+        cd "$0" && pivot_root . mnt && cd / && umount --lazy /mnt
+        exec /usr/bin/env -i PATH=/usr/sbin:/usr/bin runuser --login "$1" --command "$2"' \
         "$1" "$2" "set -e; $3"
 }
 

@@ -65,11 +65,13 @@ class Ledger:
     def erase(self, collection):
         time.sleep(0.05)
         subject = 2 * max(self.stored.copy())
-        if subject > 0 and subject not in self.deleted:
-            self.maybe_deleted.add(subject)
-            collection.delete(f"/subjects/{label(subject)}")
-            self.deleted.add(subject)
-            self.maybe_deleted.remove(subject)
+        if subject == 0 or subject in self.deleted:
+            collection.get("")  # Only a request notices the kill.
+            return
+        self.maybe_deleted.add(subject)
+        collection.delete(f"/subjects/{label(subject)}")
+        self.deleted.add(subject)
+        self.maybe_deleted.remove(subject)
 
     def work_until_killed(self, daemon):
         # Replies go unvalidated here, so that the daemon is busy and not the test.
