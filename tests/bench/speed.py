@@ -12,6 +12,8 @@ import time
 from pathlib import Path
 from typing import Callable, Iterator
 
+from threadpoolctl import threadpool_info
+
 import speed_growth
 import speed_queries
 import speed_training
@@ -44,7 +46,10 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--quick", action="store_true",
                         help="a tenth of the subjects and of the time, judging no target")
     parser.add_argument("--folder", type=Path, help="where data directories go; use a real disk")
+    parser.add_argument("--env", action="append", default=[], metavar="NAME=VALUE",
+                        help="a variable for rlda and Octave, and not for the peers in Python")
     options = parser.parse_args()
+    options.env = dict(setting.partition("=")[::2] for setting in options.env)
     options.rows = [row for name in options.names for row in TABLES.get(name, [name])]
     for name in set(options.rows) - set(ROWS):
         parser.error(f"{name} is no row or table: {tables}")
@@ -55,12 +60,15 @@ def main() -> int:
     options = parse_options()
     # Importing cv2 sets this, and the daemon would then run on Python's BLAS and SQLite.
     os.environ.pop("LD_LIBRARY_PATH", None)
+    os.environ.update(options.env)  # the peers' libraries are loaded by now
+    kernels = {pool["architecture"] for pool in threadpool_info() if "architecture" in pool}
+    print(f"The peers' BLAS kernel: {', '.join(kernels)}. Our settings: {options.env or 'none'}.\n")
     started = time.monotonic()
     missed = 0
     print("| work | rlda | beside | ratio | target | met |\n|---|---|---|---|---|---|")
     for name in options.rows:
         with tempfile.TemporaryDirectory(dir=options.folder) as folder:
-            with Bench(Path(folder), options.quick) as bench:
+            with Bench(Path(folder), options.quick, options.env) as bench:
                 for figure in ROWS[name](bench):
                     met = None if options.quick else figure.met
                     missed += met is False

@@ -22,6 +22,7 @@ from speed_tools import (Array, Bench, Collection, Faces, Figure, People, check_
 from harness import Client, wait_until
 
 TOP_K = 5
+PEER_ENVIRONMENT = {**os.environ, "OPENBLAS_NUM_THREADS": "1"}  # taken before --env applies
 WRK_SCRIPT = """
 wrk.method = "POST"
 wrk.headers["Content-Type"] = "application/json"
@@ -73,7 +74,7 @@ def python_service(model: Path) -> Iterator[str]:
     with log.open("w") as output, subprocess.Popen(
         [sys.executable, "-m", "uvicorn", "speed_fastapi:app", "--port", str(port), "--workers",
          "2", "--no-access-log", "--app-dir", str(Path(__file__).parent)],
-        env={**os.environ, "SPEED_MODEL": str(model), "OPENBLAS_NUM_THREADS": "1"}, stderr=output,
+        env={**PEER_ENVIRONMENT, "SPEED_MODEL": str(model)}, stderr=output,
     ) as process:
         try:
             wait_until(lambda: log.read_text().count("startup complete") == 2, "both workers")

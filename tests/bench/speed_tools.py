@@ -129,10 +129,10 @@ def check_answers(results: Sequence[Any], subjects: Iterable[int], share: float 
 class Bench:
     """A daemon with default settings on an empty folder, for one row."""
 
-    def __init__(self, folder: Path, quick: bool) -> None:
+    def __init__(self, folder: Path, quick: bool, env: dict[str, str]) -> None:
         self.folder = folder
         self.quick = quick
-        self.daemon = Daemon(folder / "data")
+        self.daemon = Daemon(folder / "data", env=env)
         self.api = Client(lambda: self.daemon.url, timeout=LONGEST_REQUEST_SECONDS)
         self._collections = 0
 
