@@ -73,7 +73,8 @@ class Benchmark:
         self.options = options
 
     def splits(self, name: str, each: int, stranger_share: float = 0) -> list[Split]:
-        seeds = range(self.options.seed, self.options.seed + self.options.splits)
+        count = self.options.stranger_splits if stranger_share else self.options.splits
+        seeds = range(self.options.seed, self.options.seed + count)
         return [sets.split(load(name), each, seed, stranger_share) for seed in seeds]
 
     def answers(self, split: Split, settings: Any) -> list[Any]:
@@ -171,6 +172,8 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--samples", nargs="+", type=int, choices=FACE_TARGETS,
                         default=list(FACE_TARGETS), help="enrolled for each subject")
     parser.add_argument("--splits", type=int, default=3)
+    parser.add_argument("--stranger-splits", type=int, default=12,
+                        help="more, since one pair of look-alikes sways a split")
     parser.add_argument("--seed", type=int, default=0, help="of the first split")
     parser.add_argument("--settings", type=json.loads, help="of our collections, as JSON")
     parser.add_argument("--cache", type=Path, default=ROOT / "build" / "peer-errors",
