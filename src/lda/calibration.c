@@ -2,20 +2,15 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "lda/rule.h"
 #include "lda/scoring.h"
 
 #include <math.h>
 
-enum {
-    LEAST_SUBJECTS = 4,       /* to leave one out */
-    LEAST_SUBJECTS_ALONE = 8, /* and to rely on strangers with no spread known */
-    YARDSTICK_SUBJECTS = 128
-};
+enum { LEAST_SUBJECTS = 4 /* to leave one out */, YARDSTICK_SUBJECTS = 128 };
 
-/* Distances below this share of those between subjects are rounding, as in a witness's floats. */
-static const double ROUNDING = 1e-6;
-/* How far such a bound reaches from members toward other subjects, in logarithms. */
-static const double GUARD = 0.4;
+/* Means whose squared distance is below this share of the total variance are the same. */
+static const double TWIN_GAP = 1e-12;
 
 typedef struct {
     tail_counts tail;
@@ -42,10 +37,7 @@ typedef struct {
     double raw_variance;
     fold_plan plan;
     round_state *rounds;
-    /* Whole-space distances, by kept sample, or 0: to its own mean as a member, and to the nearest
-    mean of another subject. */
-    double *own;
-    double *foreign;
+    rule_evidence seen; /* with a place for each kept sample, which is 0 until it is measured */
 } survey;
 
 /* The mean squared gap between successive subjects of the gallery, under a map. */
@@ -84,12 +76,17 @@ static matrix whole_space(const survey *all, const round_state *round, double *f
     return scale > 0 ? round->data.points : round->points;
 }
 
-static void note_members(survey *all, const round_state *round) {
+static void note_members(survey *all, round_state *round) {
+    rlda_metric metric = all->request->trial.parameters.metric;
+    double stretch = metric == RLDA_METRIC_COSINE ? 1 : round->stretch;
     double factor = 0;
     matrix points = whole_space(all, round, &factor);
     for (size_t i = 0; i < round->split.members; i++) {
-        double gap = scoring_own_gap(&round->split, &round->data.problem, points, i);
-        all->own[round->split.probes[i].kept] = sqrt(factor * gap);
+        probe member = round->split.probes[i];
+        all->seen.own.values[member.kept] =
+            sqrt(factor * scoring_own_gap(&round->split, &round->data.problem, points, i));
+        all->seen.scored.values[member.kept] =
+            sqrt(stretch * fmax(scoring_gaps(&round->scores, i, metric)[member.own], 0));
     }
 }
 
@@ -97,7 +94,7 @@ static void note_members(survey *all, const round_state *round) {
 static bool are_twins(const survey *all, size_t one, size_t other) {
     const lda_samples *samples = all->work->samples;
     return vector_gap(samples_mean(samples, one), samples_mean(samples, other),
-                      samples->features) <= ROUNDING * ROUNDING * all->raw_variance;
+                      samples->features) <= TWIN_GAP * all->raw_variance;
 }
 
 /* The squared whole-space distance from a probe to a mean of the gallery, at the model's scale. */
@@ -125,12 +122,10 @@ static void note_strangers(survey *all, round_state *round, findings *found) {
         if (are_twins(all, all->work->samples->kept[kept].subject, split->gallery[nearest])) {
             continue;
         }
-        all->foreign[kept] = sqrt(whole_gap(all, round, i, nearest));
+        double behind = (double)round->data.problem.counts[split->gallery[nearest]];
+        all->seen.foreign.values[kept] = sqrt(whole_gap(all, round, i, nearest) / (1 + 1 / behind));
         if (i >= split->members) {
             tail_count(&found->tail, gaps, split->gallery_size, to_unit);
-        } else {
-            double behind = (double)round->data.problem.counts[split->gallery[nearest]];
-            all->foreign[kept] /= sqrt(1 + 1 / behind);
         }
     }
     found->stranger_subjects = split->stranger_subjects;
@@ -187,71 +182,18 @@ static void round_free(round_state *round) {
     fold_free(&round->split);
 }
 
-/* Moves the distances above `least` to the front, and counts them. */
-static size_t keep_above(double *distances, size_t count, double least) {
-    size_t kept = 0;
-    for (size_t i = 0; i < count; i++) {
-        if (distances[i] > least) {
-            distances[kept++] = distances[i];
-        }
-    }
-    return kept;
-}
-
-/* Past nearly all the distances seen, by more the more they vary and the fewer they are. */
-static double generous_bound(double *distances, size_t count) {
-    double typical = scoring_quantile(distances, count, 0.5);
-    double high = scoring_quantile(distances, count, 0.99);
-    double doubt = 1 / sqrt((double)count);
-    return high * (1.1 + doubt) + (high - typical) * (0.5 + 4 * doubt);
-}
-
-/* A bound that decides alone must also stop well short of the other subjects. */
-static double guarding_bound(double *own, size_t members, double *foreign, size_t strangers) {
-    double others = scoring_quantile(foreign, strangers, 0.05);
-    double typical = scoring_quantile(own, members, 0.5);
-    return fmin(pow(typical, 1 - GUARD) * pow(others, GUARD), others);
-}
-
 static void conclude(survey *all, rlda_model *model) {
     findings *total = &all->rounds[0].found;
     for (size_t i = 1; i < all->plan.count; i++) {
-        tail_merge(&total->tail, &all->rounds[i].found.tail);
-        total->stranger_subjects += all->rounds[i].found.stranger_subjects;
-        outcome_add(&total->chosen, all->rounds[i].found.chosen);
-        outcome_add(&total->baseline, all->rounds[i].found.baseline);
+        const findings *part = &all->rounds[i].found;
+        tail_merge(&total->tail, &part->tail);
+        total->stranger_subjects += part->stranger_subjects;
+        outcome_add(&total->chosen, part->chosen);
+        outcome_add(&total->baseline, part->baseline);
     }
-    decision_rule *rule = &model->rule;
-    size_t kept = all->work->samples->kept_count;
-    double unit = model->witness_scale > 0 ? 1 : sqrt(rule->variance);
-    size_t members = keep_above(all->own, kept, 1e-12 * unit);
-    size_t strangers = keep_above(all->foreign, kept, 0);
-    rlda_calibration *evidence = &model->info.calibration;
-    *evidence = (rlda_calibration){.member_scores = members};
-    if (total->tail.probe_count > 0 &&
-        (members > 0 || model->info.subjects >= LEAST_SUBJECTS_ALONE)) {
-        bool cosine = model->info.chosen.parameters.metric == RLDA_METRIC_COSINE;
-        rule->basis = BASIS_STRANGERS;
-        tail_fit(&total->tail, cosine ? 1 : sqrt(rule->variance), total->stranger_subjects,
-                 &rule->strangers);
-        evidence->stranger_subjects = total->stranger_subjects;
-        evidence->stranger_scores = total->tail.probe_count;
-        evidence->gallery_size = (uint64_t)llround(rule->strangers.gallery);
-    } else if (members > 0) {
-        rule->basis = BASIS_SPREAD;
-    }
-    if (members > 0) {
-        rule->bound = generous_bound(all->own, members);
-        if (rule->basis == BASIS_SPREAD && strangers > 0) {
-            rule->bound =
-                fmin(rule->bound, guarding_bound(all->own, members, all->foreign, strangers));
-        }
-        rule->bound = fmax(rule->bound, ROUNDING * unit);
-    } else if (strangers > 0) {
-        /* A member lies no further from its subject than strangers do from theirs. */
-        rule->bound = scoring_quantile(all->foreign, strangers, 0.95);
-    }
-    evidence->basis = model_basis_name(rule->basis);
+    all->seen.tail = &total->tail;
+    all->seen.stranger_subjects = total->stranger_subjects;
+    rule_make(all->seen, model);
     if (all->request->measure_error) {
         model->info.chosen.held_out_error = outcome_error(total->chosen);
         model->info.baseline_error = outcome_error(total->baseline);
@@ -278,16 +220,22 @@ rlda_status calibration_make(study *work, const calibration_request *request, rl
                   .request = request,
                   .raw_variance = problem_total_variance(&work->whole, NULL),
                   .plan = plan,
-                  .rounds = memory_zeroed(plan.count, sizeof *all.rounds),
-                  .own = memory_zeroed(samples->kept_count, sizeof *all.own),
-                  .foreign = memory_zeroed(samples->kept_count, sizeof *all.foreign)};
-    rlda_status status = all.rounds && all.own && all.foreign ? run_survey(&all, model, error)
-                                                              : error_no_memory(error);
+                  .rounds = memory_zeroed(plan.count, sizeof *all.rounds)};
+    size_t kept = samples->kept_count;
+    double *values = memory_zeroed(3 * kept, sizeof *values);
+    rlda_status status = RLDA_OK;
+    if (all.rounds == NULL || values == NULL) {
+        status = error_no_memory(error);
+    } else {
+        all.seen = (rule_evidence){.own = {values, kept},
+                                   .scored = {values + kept, kept},
+                                   .foreign = {values + 2 * kept, kept}};
+        status = run_survey(&all, model, error);
+    }
     for (size_t i = 0; all.rounds != NULL && i < plan.count; i++) {
         round_free(&all.rounds[i]);
     }
     memory_free(all.rounds);
-    memory_free(all.own);
-    memory_free(all.foreign);
+    memory_free(values);
     return status;
 }

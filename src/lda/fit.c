@@ -178,7 +178,7 @@ static rlda_status train(study *work, const lda_fit_request *request, rlda_model
         ((rlda_trial *)model->info.trials)->held_out_error = model->info.chosen.held_out_error;
     }
     study_begin(work, 1, 1);
-    return study_status(work, model_seal(model), error);
+    return study_status(work, model_seal(model) && study_step(work, 0), error);
 }
 
 rlda_status lda_fit(lda_samples *samples, const lda_fit_request *request, rlda_model **model,

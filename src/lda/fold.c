@@ -82,32 +82,50 @@ static void deal(const lda_samples *samples, const fold_plan *plan, size_t index
     }
 }
 
-static void add_strangers_and_others(const lda_samples *samples, size_t gallery_size, fold *made) {
-    for (size_t first = 0, end; first < samples->kept_count; first = end) {
-        end = samples_run_end(samples, first);
-        bool untouched = any_drawn(samples, first, end);
-        for (size_t i = first; i < end; i++) {
-            untouched = untouched && made->roles[i] == ROLE_FITTED;
-            if (made->roles[i] == ROLE_STRANGER && samples_drawn(samples, i)) {
-                made->probes[made->members + made->strangers++] = (probe){.kept = (uint32_t)i};
-            }
-        }
-        if (untouched && made->gallery_size < gallery_size) {
-            made->gallery[made->gallery_size++] = samples->kept[first].subject;
+static void add_strangers(const lda_samples *samples, fold *made) {
+    for (size_t i = 0; i < samples->kept_count; i++) {
+        if (made->roles[i] == ROLE_STRANGER && samples_drawn(samples, i)) {
+            made->probes[made->members + made->strangers++] = (probe){.kept = (uint32_t)i};
         }
     }
+}
+
+/* Subjects with drawn samples come first, since their order is not that of enrolment. */
+static bool fill_gallery(const lda_samples *samples, size_t size, fold *made) {
+    bool *taken = memory_zeroed(samples->subject_count, sizeof *taken);
+    if (taken == NULL) {
+        return false;
+    }
+    for (size_t i = 0; i < samples->kept_count; i++) {
+        taken[samples->kept[i].subject] |= made->roles[i] != ROLE_FITTED;
+    }
+    for (size_t i = 0; i < samples->kept_count && made->gallery_size < size; i++) {
+        uint32_t subject = samples->kept[i].subject;
+        if (!taken[subject] && samples_drawn(samples, i)) {
+            taken[subject] = true;
+            made->gallery[made->gallery_size++] = subject;
+        }
+    }
+    for (uint32_t i = 0; i < samples->subject_count && made->gallery_size < size; i++) {
+        if (!taken[i]) {
+            made->gallery[made->gallery_size++] = i;
+        }
+    }
+    memory_free(taken);
+    return true;
 }
 
 bool fold_create(const lda_samples *samples, const fold_plan *plan, size_t index, fold *made) {
     *made = (fold){.roles = memory_allocate(samples->kept_count, sizeof *made->roles),
                    .probes = memory_allocate(samples->kept_count, sizeof *made->probes),
-                   .gallery = memory_allocate(samples->kept_count, sizeof *made->gallery)};
+                   .gallery = memory_allocate(samples->kept_count + plan->gallery_size,
+                                              sizeof *made->gallery)};
     if (made->roles == NULL || made->probes == NULL || made->gallery == NULL) {
         return false;
     }
     deal(samples, plan, index, made);
-    add_strangers_and_others(samples, plan->gallery_size, made);
-    return true;
+    add_strangers(samples, made);
+    return fill_gallery(samples, plan->gallery_size, made);
 }
 
 void fold_free(fold *owned) {

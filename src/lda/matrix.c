@@ -7,16 +7,18 @@
 #include <float.h>
 #include <lapacke.h>
 #include <math.h>
+#include <semaphore.h>
 #include <string.h>
 
 enum {
     SPLIT_WORK = 1 << 22, /* multiplications that repay starting a thread */
     LEAST_PIECE = 48,
     LARGEST_PIECE = 384,
-    TILE = 32
+    TILE = 32,
+    BLAS_CALLERS = 48
 };
 
-typedef struct {
+typedef struct product {
     matrix target;
     matrix left;
     matrix right;
@@ -24,11 +26,17 @@ typedef struct {
     double keep;
     double factor;
     size_t piece;
+    void (*work)(const struct product *job, size_t index);
 } product;
 
-/* OpenBLAS has one pool of threads, in which a query would queue behind a training. */
-__attribute__((constructor)) static void use_one_blas_thread(void) {
+/* Each call into OpenBLAS takes a buffer from a fixed table, and it ends the process when that runs
+ * out. Any number of threads may query, so products take turns. */
+static sem_t blas_places;
+
+__attribute__((constructor)) static void configure_blas(void) {
+    /* OpenBLAS has one pool of threads, in which a query would queue behind a training. */
     openblas_set_num_threads(1);
+    sem_init(&blas_places, 0, BLAS_CALLERS);
 }
 
 bool matrix_create(matrix *made, size_t rows, size_t columns) {
@@ -127,15 +135,25 @@ static CBLAS_TRANSPOSE blas_turn(bool transposed) {
     return transposed ? CblasTrans : CblasNoTrans;
 }
 
-/* Runs the task on pieces of `length` rows or columns, each of which takes `work` products. */
-static void split(product *job, size_t length, size_t work, parallel_task task) {
+static void run_piece(void *context, size_t index, size_t worker) {
+    (void)worker;
+    const product *job = context;
+    while (sem_wait(&blas_places) != 0) {
+        /* A signal came first. */
+    }
+    job->work(job, index);
+    sem_post(&blas_places);
+}
+
+/* Does the work in pieces of `length` rows or columns, each of which takes `cost` products. */
+static void split(product *job, size_t length, size_t cost) {
     if (length == 0) {
         return;
     }
     size_t pieces = larger(4, (length + LARGEST_PIECE - 1) / LARGEST_PIECE);
     size_t even = ((length + pieces - 1) / pieces + LEAST_PIECE - 1) / LEAST_PIECE * LEAST_PIECE;
-    job->piece = length * work < SPLIT_WORK ? length : even;
-    parallel_for((length + job->piece - 1) / job->piece, task, job);
+    job->piece = length * cost < SPLIT_WORK ? length : even;
+    parallel_for((length + job->piece - 1) / job->piece, run_piece, job);
 }
 
 static void multiply_block(const product *job, size_t row, size_t rows, size_t column,
@@ -156,9 +174,7 @@ static void multiply_block(const product *job, size_t row, size_t rows, size_t c
     }
 }
 
-static void multiply_piece(void *context, size_t index, size_t worker) {
-    (void)worker;
-    const product *job = context;
+static void multiply_piece(const product *job, size_t index) {
     size_t first = index * job->piece;
     size_t rows = job->target.rows;
     size_t columns = job->target.columns;
@@ -178,9 +194,9 @@ void matrix_multiply_into(matrix target, double keep, double factor, matrix left
                (target.rows == 1 || left.columns == 0 ? count : 0) * sizeof(double));
     }
     if (count > 0 && left.columns > 0) {
-        product job = {target, left, right, turn, keep, factor, 0};
+        product job = {target, left, right, turn, keep, factor, 0, multiply_piece};
         split(&job, larger(target.rows, target.columns),
-              smaller(target.rows, target.columns) * left.columns, multiply_piece);
+              smaller(target.rows, target.columns) * left.columns);
     }
 }
 
@@ -193,9 +209,7 @@ bool matrix_multiply(matrix *made, matrix left, matrix right, orientation turn) 
 }
 
 /* One band of the triangle, the longest first. */
-static void square_piece(void *context, size_t index, size_t worker) {
-    (void)worker;
-    const product *job = context;
+static void square_piece(const product *job, size_t index) {
     bool turned = job->turn == TRANSPOSED;
     size_t end = job->target.rows - index * job->piece;
     size_t first = end - smaller(end, job->piece);
@@ -214,8 +228,9 @@ static void square_piece(void *context, size_t index, size_t worker) {
 
 void matrix_add_square(matrix target, double factor, matrix source, orientation turn) {
     if (source.rows > 0 && source.columns > 0) {
-        product job = {.target = target, .left = source, .turn = turn, .factor = factor};
-        split(&job, target.rows, source.rows * source.columns / 2, square_piece);
+        product job = {
+            .target = target, .left = source, .turn = turn, .factor = factor, .work = square_piece};
+        split(&job, target.rows, source.rows * source.columns / 2);
     }
 }
 
@@ -229,14 +244,22 @@ bool matrix_square(matrix *made, double factor, matrix source, orientation turn)
     return true;
 }
 
-static void triangle_piece(void *context, size_t index, size_t worker) {
-    (void)worker;
-    const product *job = context;
+/* From the bottom up, so that it can work in place. This beats dtrmv by a fifth. */
+static void triangle_times_vector(matrix lower, double *vector) {
+    double results[TILE] = {0};
+    for (size_t end = lower.rows, first; end > 0; end = first) {
+        first = (end - 1) / TILE * TILE;
+        cblas_dgemv(CblasRowMajor, CblasNoTrans, (int)(end - first), (int)end, 1,
+                    matrix_row(lower, first), (int)lower.columns, vector, 1, 0, results, 1);
+        memcpy(vector + first, results, (end - first) * sizeof *vector);
+    }
+}
+
+static void triangle_piece(const product *job, size_t index) {
     matrix band = matrix_slice(job->target, index * job->piece, job->piece);
     int side = (int)band.columns;
-    if (band.rows == 1) {
-        cblas_dtrmv(CblasRowMajor, CblasLower, blas_turn(job->turn == AS_IS), CblasNonUnit, side,
-                    job->right.data, side, band.data, 1);
+    if (band.rows == 1 && job->turn == TRANSPOSED) {
+        triangle_times_vector(job->right, band.data);
     } else {
         cblas_dtrmm(CblasRowMajor, CblasRight, CblasLower, blas_turn(job->turn == TRANSPOSED),
                     CblasNonUnit, (int)band.rows, side, 1, job->right.data, side, band.data, side);
@@ -244,8 +267,8 @@ static void triangle_piece(void *context, size_t index, size_t worker) {
 }
 
 void matrix_multiply_triangle(matrix target, matrix lower, orientation turn) {
-    product job = {.target = target, .right = lower, .turn = turn};
-    split(&job, target.rows, lower.rows * lower.rows / 2, triangle_piece);
+    product job = {.target = target, .right = lower, .turn = turn, .work = triangle_piece};
+    split(&job, target.rows, lower.rows * lower.rows / 2);
 }
 
 /* LAPACK is called by columns, since LAPACKE copies otherwise: its upper triangle is our lower. */

@@ -59,7 +59,7 @@ void matrix_add_square(matrix target, double factor, matrix source, orientation 
 /* The same product, whole and on its own. */
 bool matrix_square(matrix *made, double factor, matrix source, orientation turn);
 
-/* target = target * lower, with the lower triangle turned as asked. */
+/* target = target * lower, with the lower triangle, which has zeros above, turned as asked. */
 void matrix_multiply_triangle(matrix target, matrix lower, orientation turn);
 
 /* Replaces a symmetric matrix by its eigenvectors, one a row, by falling eigenvalue. */

@@ -7,6 +7,10 @@
 
 /* The width of the loss's step, as a share of the typical margin. */
 static const double SOFTNESS = 0.3;
+/* The loss also counts, at this weight, a member that would not pass a threshold set to admit this
+ * share of strangers. A member's nearest other subject stands in for a stranger's. */
+static const double UNNAMED_WEIGHT = 0.2;
+static const double STRANGER_SHARE = 0.03;
 
 static int rising(const void *left, const void *right) {
     double one = *(const double *)left;
@@ -88,16 +92,21 @@ const double *scoring_gaps(scoring *scores, size_t probe, rlda_metric metric) {
     return scores->row;
 }
 
-/* How much further the nearest other subject is than the member's own. */
-static double margin(scoring *scores, size_t member, rlda_metric metric) {
-    const double *gaps = scoring_gaps(scores, member, metric);
-    size_t own = scores->split->probes[member].own;
+static double nearest_other(const double *gaps, size_t count, size_t own) {
     double other = INFINITY;
-    for (size_t i = 0; i < scores->dots.columns; i++) {
+    for (size_t i = 0; i < count; i++) {
         other = i != own && gaps[i] < other ? gaps[i] : other;
     }
-    double difference = other - gaps[own];
-    return fabs(difference) > 1e-9 * fabs(other) ? difference : 0;
+    return other;
+}
+
+static double margin(double own, double other) {
+    return fabs(other - own) > 1e-9 * fabs(other) ? other - own : 0;
+}
+
+/* Falls from 1 to 0 as the margin rises through zero. */
+static double soft_error(double lead, double width) {
+    return width > 0 && lead != 0 ? 1 / (1 + exp(lead / width)) : lead <= 0;
 }
 
 bool scoring_judge(scoring *scores, rlda_metric metric, outcome *total) {
@@ -105,23 +114,29 @@ bool scoring_judge(scoring *scores, rlda_metric metric, outcome *total) {
     if (count == 0 || scores->dots.columns < 2) {
         return true;
     }
-    double *margins = memory_allocate(count, 2 * sizeof *margins);
-    if (margins == NULL) {
+    double *own = memory_allocate(count, 4 * sizeof *own);
+    if (own == NULL) {
         return false;
     }
+    double *others = own + count;
+    double *margins = others + count;
     double *sizes = margins + count;
     for (size_t i = 0; i < count; i++) {
-        margins[i] = margin(scores, i, metric);
+        const double *gaps = scoring_gaps(scores, i, metric);
+        own[i] = gaps[scores->split->probes[i].own];
+        others[i] = nearest_other(gaps, scores->dots.columns, scores->split->probes[i].own);
+        margins[i] = margin(own[i], others[i]);
         sizes[i] = fabs(margins[i]);
     }
     double width = SOFTNESS * scoring_quantile(sizes, count, 0.5);
+    double threshold = scoring_quantile(others, count, STRANGER_SHARE);
     for (size_t i = 0; i < count; i++) {
-        bool wrong = margins[i] <= 0;
-        total->errors += wrong;
-        total->loss += width > 0 && margins[i] != 0 ? 1 / (1 + exp(margins[i] / width)) : wrong;
+        total->errors += margins[i] <= 0;
+        total->loss += soft_error(margins[i], width) +
+                       UNNAMED_WEIGHT * soft_error(margin(own[i], threshold), width);
     }
     total->probes += count;
-    memory_free(margins);
+    memory_free(own);
     return true;
 }
 

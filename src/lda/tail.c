@@ -11,10 +11,13 @@ _Static_assert(TAIL_STEPS == 1 << STEP_BITS, "a bin is the leading bits of a dou
 static const double TAIL_SHARE = 0.1;
 /* With this many stranger subjects, the threshold aims at half the rate. */
 static const double DOUBTFUL_SUBJECTS = 15;
-/* At the usual rate, the power law may reach this share of the nearest stranger's distance and no
- * less. A few well separated subjects can suggest any slope, and their members must still match. */
+/* With this many, it gives up half of any room that members do not need. */
+static const double LUCKY_SUBJECTS = 100;
+static const double MOST_GIVEN_UP = 0.6;
+static const double MOST_ROOM = 0.5; /* as a logarithm */
 static const double USUAL_RATE = 0.01;
-static const double FURTHEST_REACH = 0.3;
+static const double LINE_SLOPE = 1; /* that of subjects on a line, which none exceeds */
+static const double GUARDED_SLOPE = 0.25;
 
 static const int64_t FIRST_BIN = (int64_t)(EXPONENT_BIAS + TAIL_LOWEST_POWER) * TAIL_STEPS;
 
@@ -96,12 +99,6 @@ static double pair_share(const tail *fitted, double rate, double members) {
     return fmax(-expm1(fitted->caution * log1p(-rate) / chances), DBL_MIN);
 }
 
-static double steepest_slope(const tail_counts *counts, double rank, const tail *fitted) {
-    double room = log_distance_of(bin_at(counts, rank)) - log_distance_of(bin_at(counts, 1)) -
-                  log(FURTHEST_REACH);
-    return room / log(fitted->least_share / pair_share(fitted, USUAL_RATE, fitted->gallery));
-}
-
 void tail_fit(const tail_counts *counts, double unit, size_t stranger_subjects, tail *fitted) {
     double pairs = (double)counts->pair_count;
     double probes = (double)counts->probe_count;
@@ -112,8 +109,7 @@ void tail_fit(const tail_counts *counts, double unit, size_t stranger_subjects, 
     fitted->crowding = measure_crowding(counts, rank);
     /* A short tail may be flat by chance, and a flat tail lets strangers in. */
     double wider = fmax(rank, fmin(STEADY_TAIL, pairs / 8));
-    fitted->slope = fmin(fmax(fit_slope(counts, rank), fit_slope(counts, wider)),
-                         steepest_slope(counts, rank, fitted));
+    fitted->slope = fmin(fmax(fit_slope(counts, rank), fit_slope(counts, wider)), LINE_SLOPE);
     for (size_t i = 0; i < TAIL_POINTS; i++) {
         double share = pow(fitted->least_share, 1 - (double)i / (TAIL_POINTS - 1));
         fitted->log_distances[i] = log(unit) + log_distance_of(bin_at(counts, share * pairs));
@@ -130,4 +126,28 @@ double tail_distance(const tail *fitted, double rate, uint64_t members) {
     size_t below = (size_t)fmin(fmax(place, 0), TAIL_POINTS - 2);
     const double *pair = fitted->log_distances + below;
     return exp(pair[0] + (place - (double)below) * (pair[1] - pair[0]));
+}
+
+/* The logarithm of how far the usual threshold lies beyond a distance. */
+static double room_beyond(const tail *fitted, double distance) {
+    return log(tail_distance(fitted, USUAL_RATE, (uint64_t)fitted->gallery) / distance);
+}
+
+static void shift(tail *fitted, double amount) {
+    for (size_t i = 0; i < TAIL_POINTS; i++) {
+        fitted->log_distances[i] += amount;
+    }
+}
+
+void tail_temper(tail *fitted, double members_reach, size_t stranger_subjects) {
+    double doubt = LUCKY_SUBJECTS / (LUCKY_SUBJECTS + (double)stranger_subjects);
+    double room = fmin(fmax(room_beyond(fitted, members_reach), 0), MOST_ROOM);
+    shift(fitted, -fmin(doubt, MOST_GIVEN_UP) * room);
+}
+
+void tail_admit(tail *fitted, double distance) {
+    if (room_beyond(fitted, distance) < 0) {
+        fitted->slope = fmin(fitted->slope, GUARDED_SLOPE);
+        shift(fitted, fmax(-room_beyond(fitted, distance), 0));
+    }
 }

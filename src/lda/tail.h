@@ -38,6 +38,14 @@ typedef struct {
 /* `unit` is the distance that was counted as 1. There must be a probe. */
 void tail_fit(const tail_counts *counts, double unit, size_t stranger_subjects, tail *fitted);
 
+/* Few subjects may by luck include no look-alikes. Where the threshold leaves room beyond the
+ * distance that most members need, this gives up part of it. */
+void tail_temper(tail *fitted, double members_reach, size_t stranger_subjects);
+
+/* Loosens the threshold to this distance at the usual rate, where something else keeps strangers
+ * out. */
+void tail_admit(tail *fitted, double distance);
+
 double tail_distance(const tail *fitted, double rate, uint64_t members);
 
 #endif

@@ -1,0 +1,59 @@
+/* Model files and summaries. The checksum is mended first, so that changes reach the fields. */
+#include "base/digest.h"
+#include "base/memory.h"
+#include "lda/lda.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static void require(bool condition) {
+    if (!condition) {
+        abort();
+    }
+}
+
+static void decide(const rlda_model *model) {
+    lda_evidence evidence = {.score = -1, .runner_up = -2, .distance = 1, .samples = 1};
+    const char *reason = NULL;
+    for (uint64_t members = 1; members < UINT32_MAX; members *= 1000) {
+        evidence.threshold = rlda_model_threshold(model, 0.3, members);
+        require(isnan(evidence.threshold) ==
+                (strcmp(rlda_model_describe(model)->calibration.basis, "strangers") != 0));
+        require((lda_decide(model, &evidence, &reason) == RLDA_MATCH) == (reason == NULL));
+    }
+}
+
+static void use(const rlda_model *model, const void *bytes, size_t size) {
+    rlda_projection projection = rlda_model_projection(model);
+    rlda_input probe = rlda_vector(projection.matrix, projection.features);
+    double *results = memory_allocate(projection.features, sizeof *results);
+    require(results != NULL && lda_project(model, &probe, 1, results, NULL) == RLDA_OK &&
+            lda_embed(model, &probe, 1, results, NULL) == RLDA_OK);
+    lda_witness(model, &probe, 1, results);
+    memory_free(results);
+
+    void *again = NULL;
+    size_t size_again = 0;
+    require(rlda_model_encode(model, &again, &size_again, NULL) == RLDA_OK && size_again == size &&
+            memcmp(again, bytes, size) == 0);
+    memory_free(again);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    unsigned char *bytes = memory_copy(data, size);
+    require(bytes != NULL && (size < DIGEST_SIZE || digest_sha256(bytes, size - DIGEST_SIZE,
+                                                                  bytes + size - DIGEST_SIZE)));
+    rlda_model *model = NULL;
+    if (rlda_model_decode(bytes, size, &model, NULL) == RLDA_OK) {
+        use(model, bytes, size);
+        decide(model);
+    } else if (rlda_model_decode_summary(bytes, size, &model, NULL) == RLDA_OK) {
+        decide(model);
+    }
+    rlda_model_destroy(model);
+    memory_free(bytes);
+    return 0;
+}
