@@ -80,6 +80,21 @@ paths:
         "200": {$ref: "#/components/responses/Done"}
         default: {$ref: "#/components/responses/Problem"}
 
+  /v1/collections/{collection}/input:
+    parameters:
+      - {$ref: "#/components/parameters/collection"}
+    get:
+      operationId: getInput
+      tags: [Collections]
+      summary: Read what a sample or probe must look like
+      description: The `input` of the settings, for any key that may send one.
+      x-least-key: query
+      responses:
+        "200":
+          description: The input settings.
+          content: {application/json: {schema: {$ref: "#/components/schemas/InputSettings"}}}
+        default: {$ref: "#/components/responses/Problem"}
+
   /v1/collections/{collection}/samples:
     parameters:
       - {$ref: "#/components/parameters/collection"}
@@ -821,16 +836,28 @@ components:
         mirrored: {type: boolean, readOnly: true}
         layout: {type: integer, readOnly: true, description: How the gradient descriptor was pooled.}
       unevaluatedProperties: false
+    Features:
+      type: [array, "null"]
+      minItems: 1
+      uniqueItems: true
+      items: {type: string, minLength: 1, maxLength: 256}
+    InputSettings:
+      $ref: "#/components/schemas/ImageParameters"
+      description: The first sample sets `type` and `dimension`, unless they are set already.
+      properties:
+        type: {enum: [vector, image]}
+        dimension: {type: [integer, "null"], minimum: 1}
+        features:
+          $ref: "#/components/schemas/Features"
+          description: |
+            A name for each number of a vector, by which a client orders a table's columns. Setting
+            it moves no stored number. Null or a change of `dimension` removes it, and the list of
+            collections leaves it out.
+      unevaluatedProperties: false
     Settings:
       type: object
       properties:
-        input:
-          $ref: "#/components/schemas/ImageParameters"
-          description: The first sample sets `type` and `dimension`, unless they are set already.
-          properties:
-            type: {enum: [vector, image]}
-            dimension: {type: [integer, "null"], minimum: 1}
-          unevaluatedProperties: false
+        input: {$ref: "#/components/schemas/InputSettings"}
         training:
           $ref: "#/components/schemas/TrainingParameters"
           properties:
@@ -853,7 +880,7 @@ components:
         samples: {$ref: "#/components/schemas/Count"}
         revision: {$ref: "#/components/schemas/Count"}
         model: {$ref: "#/components/schemas/OptionalVersion", description: The version in use.}
-        training_state: {enum: [idle, pending, running, failed]}
+        training_state: {enum: [idle, pending, running, failed], description: Evaluations do not count.}
         training_error: {$ref: "#/components/schemas/Failure"}
         open_jobs: {$ref: "#/components/schemas/Count"}
         created: {$ref: "#/components/schemas/Time"}
@@ -913,6 +940,11 @@ components:
           description: |
             The length of every vector. Base64 says nothing of its own shape, so it needs this or
             a collection whose `dimension` is set.
+        features:
+          $ref: "#/components/schemas/Features"
+          description: |
+            A name for each number of the vectors. A collection with no names, samples or models
+            takes them as `input.features`. One with other names, or another order, answers 409.
     Receipt:
       type: object
       required: [enrolled, unchanged, ids, new_subjects, revision]

@@ -128,7 +128,8 @@ void dispatch_receive(exchange *call, const void *bytes, size_t size) {
 static rlda_status parse_json(exchange *call, rlda_error *error) {
     const server_limits *limits = &call->api->limits;
     size_t inputs = limits->max_samples + limits->max_probes;
-    json_limits bounds = {limits->max_json_depth, inputs * VALUES_PER_INPUT + SPARE_VALUES};
+    json_limits bounds = {limits->max_json_depth,
+                          inputs * VALUES_PER_INPUT + limits->max_dimension + SPARE_VALUES};
     rlda_status status =
         json_parse(call->body.data, call->body.size, &bounds, &call->document, error);
     if (status == RLDA_MALFORMED && (call->route->traits & ROUTE_RAW_INPUT) &&

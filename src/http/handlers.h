@@ -4,8 +4,8 @@
 
 #include "http/routes.h"
 
-route_handler collections_list, collections_get, collections_put, collections_patch,
-    collections_delete;
+route_handler collections_list, collections_get, collections_get_input, collections_put,
+    collections_patch, collections_delete;
 route_handler enrolment_post;
 route_handler samples_list, samples_get, samples_get_image, samples_delete;
 route_handler subjects_list, subjects_get, subjects_patch, subjects_merge, subjects_delete;

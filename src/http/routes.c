@@ -21,7 +21,8 @@ const route routes[] = {
     {"GET", COLLECTION "/scatter", "getScatter", queries_scatter, KEY_FULL, 0, "limit", ""},
 
     {"POST", COLLECTION "/samples", "enrol", enrolment_post, KEY_ENROL,
-     ROUTE_AUDITED | ROUTE_RAW_INPUT, "wait, replace, subject, id", "samples, subjects, dimension"},
+     ROUTE_AUDITED | ROUTE_RAW_INPUT, "wait, replace, subject, id",
+     "samples, subjects, dimension, features"},
     {"GET", COLLECTION "/samples", "listSamples", samples_list, KEY_FULL, 0,
      PAGE ", subject, inputs", ""},
     {"GET", COLLECTION "/samples/{id}", "getSample", samples_get, KEY_FULL, 0, "", ""},
@@ -32,6 +33,7 @@ const route routes[] = {
 
     {"GET", "/v1/collections", "listCollections", collections_list, KEY_FULL, 0, PAGE, ""},
     {"GET", COLLECTION, "getCollection", collections_get, KEY_FULL, 0, "", ""},
+    {"GET", COLLECTION "/input", "getInput", collections_get_input, KEY_QUERY, 0, "", ""},
     {"PUT", COLLECTION, "putCollection", collections_put, KEY_FULL, ROUTE_AUDITED, "", SETTINGS},
     {"PATCH", COLLECTION, "patchCollection", collections_patch, KEY_FULL, ROUTE_AUDITED, "",
      SETTINGS},

@@ -33,6 +33,9 @@ static void describe(service *service, const collection_record *record, collecti
     }
     registry_release(known);
     status->record = *record;
+    if (record->open_trainings > 0 && status->training != TRAINING_RUNNING) {
+        status->training = TRAINING_PENDING;
+    }
 }
 
 static rlda_status apply_patch(void *context, const collection_record *before,
@@ -75,6 +78,11 @@ rlda_status service_get_collection(service *service, const char *name, collectio
     TRY(store_get_collection(service->store, name, &record, error));
     describe(service, &record, status);
     return RLDA_OK;
+}
+
+rlda_status service_get_features(service *service, const char *name, buffer *names,
+                                 rlda_error *error) {
+    return store_get_features(service->store, name, names, error);
 }
 
 static rlda_status visit_described(void *context, const collection_record *record,

@@ -35,7 +35,7 @@ static rlda_status check_batch(void *context, const collection_record *before,
         settings_adopt_shape(settings, input);
         TRY(settings_check_input(settings, check->collection, input, "samples", i, error));
     }
-    return RLDA_OK;
+    return settings_check_features(settings, "features", batch->features, error);
 }
 
 rlda_status service_enrol(service *service, const char *collection, const enrolment *batch,

@@ -109,10 +109,16 @@ collection *schedule_begin_turn(service *service) {
     return chosen;
 }
 
+void schedule_begin_training(service *service, collection *planned) {
+    pthread_mutex_lock(&service->lock);
+    planned->plan.training = true;
+    pthread_mutex_unlock(&service->lock);
+}
+
 void schedule_end_turn(service *service, collection *planned, const rlda_error *obstacle) {
     double now = clock_seconds();
     pthread_mutex_lock(&service->lock);
-    planned->plan.busy = false;
+    planned->plan.busy = planned->plan.training = false;
     planned->plan.served_at = now;
     /* A job queued during the turn gets a fresh attempt, not the news of an earlier fault. */
     obstacle = planned->plan.job_queued ? NULL : obstacle;
@@ -177,9 +183,9 @@ void schedule_describe(service *service, collection *planned, collection_status 
     pthread_mutex_lock(&service->lock);
     *status = planned->status;
     bool failed = status->training_error.status != RLDA_OK;
-    if (plan->busy) {
+    if (plan->training) {
         status->training = TRAINING_RUNNING;
-    } else if (plan->has_jobs || plan->job_queued || (plan->owed && plan->retry_delay == 0)) {
+    } else if (plan->owed && plan->retry_delay == 0) {
         status->training = TRAINING_PENDING;
     } else {
         status->training = failed ? TRAINING_FAILED : TRAINING_IDLE;

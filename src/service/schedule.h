@@ -11,6 +11,8 @@ void schedule_set_repair(service *service, collection *planned, bool needed);
 /* Waits for a collection with work to do; NULL once the service stops. End the turn with
  * schedule_end_turn. */
 collection *schedule_begin_turn(service *service);
+/* Until the turn ends, the collection is described as training. */
+void schedule_begin_training(service *service, collection *planned);
 /* Releases the collection. A turn in which no job could be finished has an `obstacle`, and is tried
  * again soon. */
 void schedule_end_turn(service *service, collection *planned, const rlda_error *obstacle);

@@ -6,6 +6,7 @@
 #ifndef SERVICE_SERVICE_H
 #define SERVICE_SERVICE_H
 
+#include "base/buffer.h"
 #include "rlda/rlda.h"
 #include "store/records.h"
 
@@ -70,6 +71,9 @@ rlda_status service_edit_collection(service *service, const char *name, bool may
                                     bool *created, rlda_error *error);
 rlda_status service_get_collection(service *service, const char *name, collection_status *status,
                                    rlda_error *error);
+/* Appends the names of its features, each followed by a line feed; nothing if it has none. */
+rlda_status service_get_features(service *service, const char *name, buffer *names,
+                                 rlda_error *error);
 rlda_status service_list_collections(service *service, page *page, status_visitor visit,
                                      void *context, rlda_error *error);
 /* As last seen, without touching the store: for metrics. */

@@ -27,9 +27,29 @@ static rlda_status check_shape_kept(const collection_record *before,
                      before->name);
 }
 
+rlda_status settings_check_features(const collection_settings *settings, const char *field,
+                                    const char *names, rlda_error *error) {
+    if (names == NULL || *names == '\0') {
+        return RLDA_OK;
+    }
+    if (settings->input == INPUT_IMAGE) {
+        return error_set(error, RLDA_UNUSABLE, "invalid_setting", "%s is only for vectors", field);
+    }
+    if (features_count(names) != settings->dimension) {
+        return error_set(error, RLDA_UNUSABLE, "dimension_mismatch",
+                         "%s has %zu names; the dimension is %u", field, features_count(names),
+                         settings->dimension);
+    }
+    return RLDA_OK;
+}
+
 rlda_status settings_check(const collection_record *before, collection_settings *settings,
                            rlda_error *error) {
     const rlda_parameters *parameters = &settings->parameters;
+    if (settings->new_features != NULL && settings->dimension == 0 &&
+        settings->input != INPUT_IMAGE) {
+        settings->dimension = (uint32_t)features_count(settings->new_features);
+    }
     bool for_images = parameters->image_width != 0 || parameters->image_height != 0 ||
                       parameters->descriptor != RLDA_DESCRIPTOR_AUTO;
     if (settings->input == INPUT_UNDECIDED && (for_images || settings->dimension != 0)) {
@@ -42,6 +62,7 @@ rlda_status settings_check(const collection_record *before, collection_settings 
     if (settings->input == INPUT_IMAGE && settings->dimension != 0) {
         return refuse(error, "input.dimension is only for vectors");
     }
+    TRY(settings_check_features(settings, "input.features", settings->new_features, error));
     if (!(settings->false_match_rate > 0 && settings->false_match_rate < 1)) {
         return refuse(error, "false_match_rate must be above 0 and below 1, such as 0.01");
     }

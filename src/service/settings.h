@@ -11,6 +11,10 @@ collection_settings settings_default(void);
 rlda_status settings_check(const collection_record *before, collection_settings *settings,
                            rlda_error *error);
 
+/* That there is a name for each number, unless `names` is NULL or empty. */
+rlda_status settings_check_features(const collection_settings *settings, const char *field,
+                                    const char *names, rlda_error *error);
+
 /* Lets a first sample decide what the user has not. */
 void settings_adopt_shape(collection_settings *settings, const rlda_input *first);
 

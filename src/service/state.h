@@ -25,6 +25,7 @@ typedef struct {
 /* When a collection's next job should run. Times are those of clock_seconds. */
 typedef struct {
     bool busy;         /* a worker has it */
+    bool training;     /* and its job is a training or an erasure */
     bool has_jobs;     /* as of the last revision followed */
     bool job_queued;   /* since a worker last looked */
     bool owed;         /* automatic training is due */

@@ -29,14 +29,11 @@ static rlda_status claim(job_run *run, rlda_error *error) {
 
 static rlda_status perform(job_run *run, rlda_error *error) {
     run->reported_at = clock_seconds();
-    switch (run->job.kind) {
-    case JOB_TRAIN:
-        return training_run(run, error);
-    case JOB_EVALUATE:
+    if (run->job.kind == JOB_EVALUATE) {
         return evaluating_run(run, error);
-    default:
-        return training_run_erasure(run, error);
     }
+    schedule_begin_training(run->service, run->collection);
+    return run->job.kind == JOB_TRAIN ? training_run(run, error) : training_run_erasure(run, error);
 }
 
 /* On failure the job stays open, for this daemon or another to run again. */

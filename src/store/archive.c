@@ -27,6 +27,8 @@ static const char *column_types(frame_kind kind) {
         return schema_subjects.types;
     case FRAME_SAMPLES:
         return schema_samples.types;
+    case FRAME_FEATURES:
+        return "t";
     default:
         return "";
     }
@@ -159,7 +161,7 @@ rlda_status archive_read_frame(archive *stream, rlda_error *error) {
     TRY(get_payload(stream, header.size, error));
     TRY(get(stream, stated, sizeof stated, error));
     TRY(advance_checksum(stream, &header, error));
-    if (!digest_equal(stated, stream->checksum) || header.kind > FRAME_SAMPLES ||
+    if (!digest_equal(stated, stream->checksum) || header.kind > FRAME_FEATURES ||
         header.rows > header.size) {
         return archive_refuse(error, "is damaged: it fails its checksum");
     }

@@ -30,6 +30,16 @@ static void copy_model(scope *scope, archive *stream, int64_t version) {
     buffer_free(&file);
 }
 
+static void copy_features(scope *scope, archive *stream) {
+    buffer names = {0};
+    chunks_read(scope, CHUNKS_OF_FEATURES, 0, &names);
+    if (names.size > 0) {
+        sql_value row = sql_text(names.data);
+        sql_try(&scope->tx, archive_write_row(stream, FRAME_FEATURES, &row, &scope->tx.error));
+    }
+    buffer_free(&names);
+}
+
 static int64_t next_version(scope *scope, int64_t after) {
     return sql_scalar(sql_query(
         &scope->tx, "SELECT MIN(version) FROM models WHERE collection = $1 AND version > $2",
@@ -44,6 +54,7 @@ static void copy_collections(scope *scope, archive *stream) {
                             sql_integer(scope->number))) != NULL) {
         scope_read_row(scope, row);
         sql_try(&scope->tx, archive_write_row(stream, FRAME_COLLECTION, row, &scope->tx.error));
+        copy_features(scope, stream);
         for (int64_t version = 0; (version = next_version(scope, version)) != 0;) {
             copy_model(scope, stream, version);
         }

@@ -1,10 +1,11 @@
-/* Runs of bytes too long for one row: the payloads of jobs, and model files in PostgreSQL. */
+/* Runs of bytes too long for one row: the payloads of jobs, the names of features, and model files
+ * in PostgreSQL. */
 #ifndef STORE_CHUNKS_H
 #define STORE_CHUNKS_H
 
 #include "store/scope.h"
 
-typedef enum { CHUNKS_OF_JOB = 0, CHUNKS_OF_MODEL = 1 } chunk_kind;
+typedef enum { CHUNKS_OF_JOB = 0, CHUNKS_OF_MODEL = 1, CHUNKS_OF_FEATURES = 2 } chunk_kind;
 
 void chunks_write(scope *scope, chunk_kind kind, int64_t owner, const void *bytes, size_t size);
 /* Appends them. */

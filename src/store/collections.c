@@ -1,5 +1,6 @@
 #include "store/collections.h"
 
+#include "store/features.h"
 #include "store/models.h"
 
 /* Writers wait for a step of a purge. But a step rewrites a page of the index of ids for each of
@@ -26,6 +27,10 @@ void collections_edit(scope *scope, settings_editor edit, void *context) {
     collection_settings before = record->settings;
     collection_settings after = before;
     sql_try(&scope->tx, edit(context, scope->created ? NULL : record, &after, &scope->tx.error));
+    if (after.new_features != NULL || after.dimension != before.dimension) {
+        features_replace(scope, after.new_features != NULL ? after.new_features : "");
+        after.new_features = NULL;
+    }
     if (same_settings(scope, before, after)) {
         return;
     }

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "store/collections.h"
 #include "store/erasure.h"
+#include "store/features.h"
 #include "store/sample_ids.h"
 #include "store/samples.h"
 #include "store/subjects.h"
@@ -284,6 +285,9 @@ static rlda_status enrol(enroller *work, store *store, const char *collection,
     scope *scope = &work->scope;
     scope_open_or_create(scope, store, collection);
     collections_edit(scope, check, context);
+    if (work->batch->features != NULL) {
+        features_admit(scope, work->batch->features);
+    }
     sql_try(&scope->tx,
             sample_ids_make(scope->id_key, work->batch, work->receipt, &scope->tx.error));
     if (sql_ok(&scope->tx)) {

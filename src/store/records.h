@@ -18,7 +18,13 @@ typedef struct {
     double false_match_rate;
     int64_t pinned_model; /* 0 for none */
     uint32_t keep_models;
+    /* NULL in a record: see store_get_features. An editor sets it to replace the names, each
+     * followed by a line feed, or to "" to remove them. A change of dimension removes them too. */
+    const char *new_features;
 } collection_settings;
+
+/* How many names there are, each followed by a line feed. */
+size_t features_count(const char *names);
 
 typedef struct {
     char uid[COLLECTION_UID_SIZE]; /* random; a new collection of the same name has another */
@@ -40,8 +46,9 @@ typedef struct {
      * sets it back to 0. */
     int64_t settled_revision;
 
-    int64_t latest_model; /* the newest stored version that is not a candidate, or 0 */
-    int64_t open_jobs;    /* queued or running */
+    int64_t latest_model;   /* the newest stored version that is not a candidate, or 0 */
+    int64_t open_jobs;      /* queued or running */
+    int64_t open_trainings; /* those of them that are not evaluations */
 } collection_record;
 
 typedef enum { ROLE_MEMBER, ROLE_BACKGROUND } subject_role;
@@ -88,6 +95,7 @@ typedef struct {
     size_t sample_count;
     const subject_fields *subjects; /* by label; they apply only to subjects that are new */
     size_t subject_count;
+    const char *features; /* names the vectors' numbers, as in new_features; or NULL */
     bool replace;
 } enrolment;
 

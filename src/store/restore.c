@@ -1,6 +1,7 @@
 /* One transaction takes the whole backup. Checksums catch damage but not forgery, so each row is
  * also held to what the rest of the daemon takes for granted. */
 #include "store/archive.h"
+#include "store/chunks.h"
 #include "store/collections.h"
 #include "store/jobs.h"
 #include "store/model_files.h"
@@ -67,6 +68,13 @@ static void restore_collection(restorer *work, const sql_value *row) {
     scope_insert(scope, row);
 }
 
+static void restore_features(restorer *work, const sql_value *names) {
+    scope *scope = &work->scope;
+    check(work, scope->number != 0 && names->size > 0 && names->bytes[names->size - 1] == '\n' &&
+                    features_count(names->bytes) == scope->record.settings.dimension);
+    chunks_write(scope, CHUNKS_OF_FEATURES, 0, names->bytes, names->size);
+}
+
 static void restore_model(restorer *work, const sql_value *row) {
     scope *scope = &work->scope;
     const sql_value *file = &row[MODEL_COLUMN_COUNT];
@@ -89,6 +97,8 @@ static void restore_one_by_one(restorer *work) {
         } else if (work->stream.kind == FRAME_COLLECTION) {
             restore_collection(work, work->row);
             work->last_key = 0;
+        } else if (work->stream.kind == FRAME_FEATURES) {
+            restore_features(work, work->row);
         } else {
             restore_model(work, work->row);
         }
@@ -217,7 +227,7 @@ static void restore_frames(restorer *work) {
         if (!sql_ok(tx) || kind == FRAME_END) {
             return;
         }
-        frame_kind stage = kind == FRAME_MODEL ? FRAME_COLLECTION : kind;
+        frame_kind stage = kind == FRAME_MODEL || kind == FRAME_FEATURES ? FRAME_COLLECTION : kind;
         check(work, stage >= work->stage);
         work->last_key = stage == work->stage ? work->last_key : 0;
         work->stage = stage;

@@ -8,7 +8,7 @@ const sql_table schema_subjects = {"subjects", SUBJECT_TABLE_COLUMNS, "iitittiii
 const sql_table schema_samples = {"samples", SAMPLE_TABLE_COLUMNS, "iitiiiiib"};
 
 /* A collection without a name has been deleted, and its rows are being removed. A subject without a
- * label is a tombstone. Job states below 2 are open. */
+ * label is a tombstone. Job states below 2 are open, and kind 1 is an evaluation. */
 #define TABLES(INTEGER, TEXT, BLOB)                                                                \
     "CREATE TABLE collections (number " INTEGER " PRIMARY KEY, uid " TEXT " NOT NULL UNIQUE,"      \
     " name " TEXT " UNIQUE, id_key " BLOB ", settings " BLOB ", created BIGINT,"                   \

@@ -49,6 +49,7 @@ void scope_read_row(scope *scope, const sql_value *row) {
     snprintf(record->uid, sizeof record->uid, "%s", row[17].bytes != NULL ? row[17].bytes : "");
     record->latest_model = row[18].integer;
     record->open_jobs = row[19].integer;
+    record->open_trainings = row[20].integer;
     if (key.failed || settings.failed) {
         sql_fail(&scope->tx, RLDA_DAMAGED, "store_damaged",
                  "the settings of collection \"%s\" are damaged", record->name);

@@ -81,7 +81,9 @@ enum { COLLECTION_COLUMN_COUNT = 17 };
 #define SELECT_COLLECTIONS                                                                         \
     "SELECT " COLLECTION_COLUMNS ", uid,"                                                          \
     " (SELECT MAX(version) FROM models WHERE collection = number AND candidate = 0),"              \
-    " (SELECT COUNT(*) FROM jobs WHERE collection = number AND state < 2) FROM collections"
+    " (SELECT COUNT(*) FROM jobs WHERE collection = number AND state < 2),"                        \
+    " (SELECT COUNT(*) FROM jobs WHERE collection = number AND state < 2 AND kind <> 1)"           \
+    " FROM collections"
 
 /* Fills the scope from a row of SELECT_COLLECTIONS. */
 void scope_read_row(scope *scope, const sql_value *row);

@@ -32,6 +32,8 @@ rlda_status store_edit_collection(store *store, const char *name, bool may_creat
                                   bool *created, rlda_error *error);
 rlda_status store_get_collection(store *store, const char *name, collection_record *collection,
                                  rlda_error *error);
+/* Appends the names of its features, each followed by a line feed; nothing if it has none. */
+rlda_status store_get_features(store *store, const char *name, buffer *names, rlda_error *error);
 rlda_status store_list_collections(store *store, page *page, collection_visitor visit,
                                    void *context, rlda_error *error);
 /* Removes it with its jobs and models. It is erased once store_scrub has run. */

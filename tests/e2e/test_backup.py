@@ -37,6 +37,7 @@ def fill(api):
     people.patch(at("s1"), {"tags": ["a", "b"], "metadata": {"floor": [1, "é"]}})
     people.patch(at("s2"), {"role": "background"})
     people.patch("/models/1", {"keep": True})
+    people.patch("", {"input": {"features": [f"é{i}" for i in range(len(PEOPLE.probe(0)))]}})
     people.train()
     people.wait_for_job(people.delete(at("s7"))["job"])
     people.patch("", {"pinned_model": 1})
@@ -50,7 +51,8 @@ def contents(api):
     for status in api.get("/v1/collections")["collections"]:
         collection = api.collection(status["name"])
         del status["training_state"]
-        seen[collection.name] = [status, collection.list_all("subjects"),
+        seen[collection.name] = [status, collection.get("/input").json,
+                                 collection.list_all("subjects"),
                                  collection.list_all("samples", inputs=True),
                                  collection.list_all("models")]
     return seen

@@ -190,7 +190,8 @@ def test_a_wait_ends_with_its_client_and_the_job_goes_on(daemon):
         link.sendall(head(f"POST {crowd.path}/evaluations?wait=true", length=len(body)) + body)
         wait_until(lambda: crowd.get("")["open_jobs"], "the job")
     wait_until(lambda: metric(daemon, "rlda_http_connections") == 1, "the wait to end")
-    assert crowd.get("")["open_jobs"] == 1
+    status = crowd.get("")
+    assert (status["open_jobs"], status["training_state"]) == (1, "idle")
 
 
 def test_connections_past_the_limit_are_told_to_come_back(start_daemon):

@@ -1,3 +1,4 @@
+#include "http/features.h"
 #include "http/handlers.h"
 #include "http/handlers/subjects.h"
 #include "http/inputs.h"
@@ -158,6 +159,7 @@ rlda_status enrolment_post(exchange *call, rlda_error *error) {
     TRY(read_options(call, &batch, &wait, error));
     TRY(read_samples(call, &batch, error));
     TRY(read_subjects(call, &batch, error));
+    TRY(features_read(call, field_of_request(call, "features"), &batch.features, error));
     TRY(check_shape(call, &batch, &shapeless, error));
     enrolment_receipt receipt = {0};
     TRY(service_enrol(call->api->service, call->collection, &batch, shapeless, &receipt, error));

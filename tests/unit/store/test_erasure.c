@@ -58,7 +58,7 @@ static void join(history *run) {
         samples[i] = (enrolment_sample){run->labels[subject], ids[i], -1, input};
     }
     run->joined += JOINERS;
-    enrolment batch = {samples, COUNT_OF(samples), fields, COUNT_OF(fields), false};
+    enrolment batch = {samples, COUNT_OF(samples), fields, COUNT_OF(fields), .replace = false};
     enrolment_receipt receipt;
     assert_ok(store_enrol(run->test->store, "c", &batch, use_defaults, NULL, &receipt, &failure));
     enrolment_receipt_free(&receipt);

@@ -150,8 +150,8 @@ static void fields_in_a_batch_apply_only_to_new_subjects(void **state) {
     enrolment_sample samples[] = {{"ada", NULL, -1, input}, {"bob", NULL, -1, input}};
     subject_fields fields[] = {{"bob", &role, "t\n", "{}"}, {"ada", &role, "t\n", "{}"}};
     enrolment_receipt receipt;
-    assert_ok(store_enrol(store, "c", &(enrolment){samples, 2, fields, 2, false}, use_defaults,
-                          NULL, &receipt, &failure));
+    assert_ok(store_enrol(store, "c", &(enrolment){samples, 2, fields, 2, .replace = false},
+                          use_defaults, NULL, &receipt, &failure));
     enrolment_receipt_free(&receipt);
     assert_fields(store, "ada", 0, "ada 0  ");
     assert_fields(store, NULL, 2, "bob 1 t\n {}");
