@@ -73,7 +73,18 @@ class Ledger:
         self.deleted.add(subject)
         self.maybe_deleted.remove(subject)
 
-    def work_until_killed(self, daemon):
+    def kill_amid_changes(self, daemon):
+        steps = [self.enrol, self.enrol, self.train, self.erase][:self.chance.choice([3, 4])]
+        self.work_until_killed(daemon, steps, self.chance.uniform(0.005, 0.25))
+
+    def kill_amid_training(self, daemon):
+        """Aims at any moment of a training, its publishing included, however slow the machine."""
+        began = time.monotonic()
+        self.train(self.collection)
+        seconds = self.chance.uniform(0, 2 * (time.monotonic() - began))
+        self.work_until_killed(daemon, [self.train], seconds)
+
+    def work_until_killed(self, daemon, steps, seconds):
         # Replies go unvalidated here, so that the daemon is busy and not the test.
         client = Client(daemon.url)
 
@@ -82,10 +93,9 @@ class Ledger:
                 while True:
                     step(client.collection(self.collection.name))
 
-        steps = [self.enrol, self.enrol, self.train, self.erase][:self.chance.choice([3, 3, 4])]
         with ThreadPoolExecutor(len(steps)) as pool:
             futures = [pool.submit(repeat, step) for step in steps]
-            time.sleep(self.chance.uniform(0.005, 0.25))
+            time.sleep(seconds)
             daemon.kill()
         client.close()
         for future in futures:
@@ -147,7 +157,10 @@ def test_kills_lose_nothing_acknowledged_and_leave_nothing_half_done(daemon, pyt
         # Trainings must stay short enough for some to publish before the kill.
         if kill % KILLS_A_COLLECTION == 0:
             ledgers.append(Ledger(daemon.api.collection(f"kills-{kill}"), chance))
-        ledgers[-1].work_until_killed(daemon)
+        if kill % 3 == 1:
+            ledgers[-1].kill_amid_training(daemon)
+        else:
+            ledgers[-1].kill_amid_changes(daemon)
         daemon.start()
         ledgers[-1].check_subjects(tally)
         ledgers[-1].check_models()
