@@ -26,7 +26,8 @@ address | thread)
         -DCMAKE_C_FLAGS=-O1 -DCMAKE_CXX_FLAGS=-O1)
     selection=(-m "not browser and not guide and not unsanitized")
     # A refused allocation must come back as NULL, as it does from the C library.
-    export ASAN_OPTIONS=allocator_may_return_null=1:detect_stack_use_after_return=1
+    # The stand-in stack frames of GCC 12's ASan break the alignment that the search kernels need.
+    export ASAN_OPTIONS=allocator_may_return_null=1:detect_stack_use_after_return=0
     export TSAN_OPTIONS=allocator_may_return_null=1:halt_on_error=1:second_deadlock_stack=1
     export UBSAN_OPTIONS=print_stacktrace=1
     # The sanitizers' fixed memory maps clash with the address randomisation of recent kernels.
@@ -51,6 +52,6 @@ status=0
 # The python3-* packages belong to the system's Python, which need not be the first on the PATH.
 cd tests/e2e
 RLDA_BINARY=$(realpath "../../$build/rlda") OPENBLAS_NUM_THREADS=1 "${launcher[@]}" \
-    /usr/bin/python3 -m pytest --numprocesses "$(nproc)" --dist loadfile --durations 10 \
-    "${selection[@]}" "$@" || status=1
+    /usr/bin/python3 -m pytest --numprocesses "$(($(nproc) + 1))" --maxprocesses 8 \
+    --dist loadfile --durations 10 --tb short "${selection[@]}" "$@" || status=1
 exit "$status"

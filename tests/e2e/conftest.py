@@ -61,7 +61,9 @@ def launcher(request, contract, directory):
         if request.config.getoption("store") == "sqlite":
             return None
         if data not in databases:
-            databases[data] = request.getfixturevalue("postgres_server").create_database()
+            server = request.getfixturevalue("postgres_server")
+            databases[data] = server.create_database()
+            stack.callback(server.drop_database, databases[data])
         return databases[data]
 
     def close(daemon):

@@ -44,6 +44,8 @@ class Postgres:
             settings.write(
                 f"listen_addresses = '127.0.0.1'\nport = {self.port}\n"
                 "unix_socket_directories = ''\nshared_buffers = 32MB\n"
+                # Only a crash of the machine would tell the difference.
+                "fsync = off\n"
             )
         self.start()
         return self
@@ -71,6 +73,9 @@ class Postgres:
         name = f"store_{next(self._numbers)}"
         self.sql(self._url("postgres"), f"CREATE DATABASE {name}")
         return self._url(name)
+
+    def drop_database(self, url: str) -> None:
+        self.sql(self._url("postgres"), f"DROP DATABASE {url.rpartition('/')[2]} WITH (FORCE)")
 
     def sql(self, url: str, statement: str) -> str:
         """The rows, one a line, with | between columns."""
