@@ -160,6 +160,7 @@ def test_a_restore_that_fails_at_any_step_restores_nothing(daemon, disk, error):
 
 
 @each_error
+@pytest.mark.unsanitized
 def test_a_first_start_that_fails_at_any_step_does_not_spoil_the_next(start_daemon, disk, tmp_path,
                                                                       error):
     for step, fault in enumerate(disk.each_step(error)):
