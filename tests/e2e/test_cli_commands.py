@@ -13,7 +13,7 @@ import pytest
 
 from command_line import ask, cells, write_table
 from harness import binary, run_cli
-from harness.data import Clusters
+from harness.data import Clusters, Faces
 from harness.program import environment
 from stand_in import StandIn
 
@@ -158,6 +158,34 @@ def test_evaluate_with_probes(rlda, tmp_path):
     probes = [{"subject": f"s{number}", "vector": CLUSTERS.probe(number)} for number in (1, 2, 77)]
     result = rlda("evaluate", "--probes", write_table(tmp_path / "p.csv", probes), "--json")
     assert (result["member_probes"], result["stranger_probes"], result["rank1"]) == (2, 1, 1)
+
+
+def test_suspects_are_traced_to_their_lines(module_daemon, collection, tmp_path):
+    samples = CLUSTERS.samples(range(8), each=10)
+    samples[3]["subject"] = "s5"
+    table = write_table(tmp_path / "t.csv", samples)
+    module_daemon.cli("enrol", collection.name, table)
+    evaluate = ("evaluate", collection.name, "--no-files")
+    assert "--source" in module_daemon.cli(*evaluate).stderr
+    assert f"{table}:5" in cells(module_daemon.cli(*evaluate, "--source", table).stdout)[-1]
+    other = write_table(tmp_path / "other.csv", samples[4:])
+    assert ask(module_daemon, *evaluate, "--source", other)["suspects"][0]["source"] is None
+    probes = [{"subject": f"s{n % 8}", "vector": CLUSTERS.vector(n % 8, n)} for n in range(20, 60)]
+    probes[7]["subject"] = "s1"
+    found = ask(module_daemon, *evaluate, "--probes", write_table(table, probes))["suspects"]
+    assert found[0]["source"] == f"{table}:9"
+
+
+def test_suspects_are_traced_to_their_photos(module_daemon, collection, tmp_path):
+    faces = Faces()
+    for subject in range(6):
+        (tmp_path / f"s{subject}").mkdir()
+        for take in range(8):
+            (tmp_path / f"s{subject}/{take}.jpg").write_bytes(faces.file(subject, take, "JPEG"))
+    (tmp_path / "s4" / "copy.jpg").write_bytes(faces.file(1, 2, "JPEG"))
+    module_daemon.cli("enrol", collection.name, tmp_path)
+    report = ask(module_daemon, "evaluate", collection.name, "--no-files", "--source", tmp_path)
+    assert report["suspects"][0]["source"] == str(tmp_path / "s4" / "copy.jpg")
 
 
 def test_tables_are_aligned_and_harmless_on_a_terminal(module_daemon, collection):

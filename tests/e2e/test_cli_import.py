@@ -107,6 +107,8 @@ def test_lost_replies_are_retried_and_a_rerun_completes(module_daemon, collectio
     script = ["pass", "busy", "lose", "pass", "pass", "fail"]
 
     def relay(request):
+        if request.path.endswith("/input"):
+            return 200, {}, b"{}"
         step = script.pop(0)
         if step in ("busy", "fail"):
             return 503 if step == "busy" else 500, {}, json.dumps({"detail": step}).encode()
@@ -117,7 +119,7 @@ def test_lost_replies_are_retried_and_a_rerun_completes(module_daemon, collectio
     with StandIn(relay) as relayed:
         done = run_cli(*enrol, "--url", relayed.url, expect=1)
     assert not script and "12 of 20 samples are stored" in done.stderr
-    assert relayed.seen[1].body == relayed.seen[2].body == relayed.seen[3].body
+    assert relayed.seen[2].body == relayed.seen[3].body == relayed.seen[4].body
     receipt = ask(module_daemon, *enrol)
     assert (receipt["enrolled"], receipt["unchanged"], collection.get("")["samples"]) == (8, 12, 20)
 

@@ -86,8 +86,10 @@ def test_every_setting_of_a_collection(helps):
     schemas = yaml.safe_load((ROOT / "api" / "openapi.yaml").read_text())["components"]["schemas"]
     names = set()
     for name, schema in schemas["Settings"]["properties"].items():
-        inherited = schemas.get(schema.get("$ref", "").split("/")[-1], {})
-        members = {**schema.get("properties", {}), **inherited.get("properties", {})}
+        members = set()
+        while schema:
+            members |= schema.get("properties", {}).keys()
+            schema = schemas.get(schema.get("$ref", "").split("/")[-1])
         names |= {f"{name}.{member}" for member in members} or {name}
     assert {row[0] for row in table} == names
 

@@ -214,9 +214,27 @@ static rlda_status prepare_sender(import *work, client *api, rlda_error *error) 
     return batcher_create(api, &plan, &work->sender, error);
 }
 
+static void put_opening(buffer *out, const inputs *files) {
+    json_begin_object(out, NULL);
+    if (files->shape.encoding != RLDA_GREY8) {
+        json_put_integer(out, "dimension", files->shape.width);
+    }
+    const feature_names *names = reader_features(files->source);
+    if (names->count > 0) {
+        json_begin_array(out, "features");
+        for (const char *name = NULL; (name = feature_names_next(names, name)) != NULL;) {
+            json_put_text(out, NULL, name);
+        }
+        json_end_array(out);
+    }
+}
+
 static rlda_status import_files(import *work, client *api, rlda_error *error) {
     const invocation *call = work->call;
-    TRY(option_given(call, "dry-run") ? RLDA_OK : prepare_sender(work, api, error));
+    if (!option_given(call, "dry-run")) {
+        work->files = (inputs){.api = api, .collection = invocation_operand(call, 0)};
+        TRY(prepare_sender(work, api, error));
+    }
     TRY(inputs_open(&work->files, call, invocation_operands(call) + 1,
                     invocation_operand_count(call) - 1, error));
     TRY(inputs_survey(&work->files, &(read_visitor){check_sample, remember_fields, work}, error));
@@ -224,10 +242,7 @@ static rlda_status import_files(import *work, client *api, rlda_error *error) {
         return report_dry_run(work);
     }
     index_map_free(&work->ids);
-    json_begin_object(&work->opening, NULL);
-    if (work->files.shape.encoding != RLDA_GREY8) {
-        json_put_integer(&work->opening, "dimension", work->files.shape.width);
-    }
+    put_opening(&work->opening, &work->files);
     TRY(reader_pass(work->files.source, &(read_visitor){send_sample, NULL, work}, error));
     TRY(batcher_finish(work->sender, error));
     return report(work, error);

@@ -2,6 +2,7 @@
 #include "cli/client/batcher.h"
 #include "cli/commands/commands.h"
 #include "cli/commands/shared.h"
+#include "cli/commands/suspects.h"
 #include "cli/terminal.h"
 #include "cli/write/output.h"
 #include "cli/write/report.h"
@@ -18,6 +19,8 @@ static const option split_options[] = {
 static const option options[] = {
     {"probes", OPTION_TEXT, "PATH", NULL,
      "try these in place of splits; one whose subject is not enrolled is a stranger"},
+    {"source", OPTION_TEXT, "PATH", NULL,
+     "what was enrolled, to name the file or line of each suspected mislabel"},
     {"sweep", OPTION_TEXT, "JSON", NULL, "parameters to compare, as an object of lists"},
     {"output", OPTION_TEXT, "DIR", NULL, "for the curves; COLLECTION-evaluation unless given"},
     {"no-files", OPTION_FLAG, NULL, NULL, "only print the summary"},
@@ -27,20 +30,6 @@ static rlda_status put_probe(void *body, const read_sample *probe, rlda_error *e
     (void)error;
     batch_put_sample(body, probe, &(batch_extras){.with_subject = true});
     return RLDA_OK;
-}
-
-static rlda_status put_probes(buffer *body, const invocation *call, client *api,
-                              rlda_error *error) {
-    const char *path = option_text(call, "probes");
-    inputs files = {.api = api, .collection = invocation_operand(call, 0)};
-    json_begin_array(body, "probes");
-    rlda_status status = inputs_open(&files, call, &path, 1, error);
-    if (status == RLDA_OK) {
-        status = inputs_survey(&files, &(read_visitor){put_probe, NULL, body}, error);
-    }
-    json_end_array(body);
-    inputs_close(&files);
-    return status;
 }
 
 static rlda_status write_files(const invocation *call, const json_value *result,
@@ -55,24 +44,71 @@ static rlda_status write_files(const invocation *call, const json_value *result,
     return RLDA_OK;
 }
 
-static rlda_status evaluate(const invocation *call, client *api, rlda_error *error) {
-    TRY(option_check_exclusive(call, (const char *[]){"output", "no-files", NULL}, error));
-    const char *collection = invocation_operand(call, 0);
+typedef struct {
+    const invocation *call;
+    inputs files; /* of --probes or --source; without either, it has no source */
+    buffer job;
+    buffer located;
+    json_document *documents[2]; /* of those two texts */
+} evaluation;
+
+static rlda_status run_job(evaluation *work, client *api, rlda_error *error) {
+    const invocation *call = work->call;
+    const char *collection = work->files.collection;
     buffer *body = client_body(api);
     json_begin_object(body, NULL);
     put_options(body, call, split_options);
     TRY(put_json_option(body, "sweep", call, "sweep", error));
-    TRY(option_given(call, "probes") ? put_probes(body, call, api, error) : RLDA_OK);
+    if (option_given(call, "probes")) {
+        json_begin_array(body, "probes");
+        TRY(inputs_survey(&work->files, &(read_visitor){put_probe, NULL, body}, error));
+        json_end_array(body);
+    }
     json_end_object(body);
 
     const json_value *job = NULL;
     TRY(client_call(api, &(client_request){"POST", collection, "/evaluations", .body = body}, &job,
                     error));
     TRY(client_await_job(api, collection, reply_number(job, "id"), "evaluating", &job, error));
-    const json_value *result = json_member(job, "result");
+    json_put_value(&work->job, NULL, job);
+    return work->job.failed
+               ? error_no_memory(error)
+               : json_parse(work->job.data, work->job.size, NULL, &work->documents[0], error);
+}
+
+static rlda_status run_and_report(evaluation *work, client *api, rlda_error *error) {
+    const invocation *call = work->call;
+    const char *path = option_text(call, option_given(call, "probes") ? "probes" : "source");
+    TRY(path != NULL ? inputs_open(&work->files, call, &path, 1, error) : RLDA_OK);
+    TRY(run_job(work, api, error));
+    const json_value *result = json_member(json_root(work->documents[0]), "result");
+    if (path != NULL) {
+        TRY(suspects_locate(result, &work->files, &work->located, error));
+        TRY(json_parse(work->located.data, work->located.size, NULL, &work->documents[1], error));
+        result = json_root(work->documents[1]);
+    }
     TRY(option_given(call, "json") ? listing_print_json(result, error)
                                    : report_print(result, error));
+    if (path == NULL && json_count(json_member(result, "suspects")) > 0) {
+        terminal_note("to see which file or line each suspect is, add --source with the folder or "
+                      "file that was enrolled");
+    }
     return option_given(call, "no-files") ? RLDA_OK : write_files(call, result, error);
+}
+
+static rlda_status evaluate(const invocation *call, client *api, rlda_error *error) {
+    TRY(option_check_exclusive(call, (const char *[]){"output", "no-files", NULL}, error));
+    TRY(option_check_exclusive(call, (const char *[]){"probes", "source", NULL}, error));
+    evaluation work = {
+        .call = call,
+        .files = {.api = api, .collection = invocation_operand(call, 0), .are_probes = true}};
+    rlda_status status = run_and_report(&work, api, error);
+    inputs_close(&work.files);
+    json_destroy(work.documents[0]);
+    json_destroy(work.documents[1]);
+    buffer_free(&work.job);
+    buffer_free(&work.located);
+    return status;
 }
 
 const command evaluate_command = {
@@ -85,6 +121,7 @@ const command evaluate_command = {
                "most confused pairs, and samples that look mislabelled. Writes the CMC, DET and "
                "open-set curves as CSV and SVG, and the findings as CSV.",
     .examples = "rlda evaluate faces\n"
+                "rlda evaluate faces --source ./photos\n"
                 "rlda evaluate faces --probes ./next-week -o report\n"
                 "rlda evaluate leaves --sweep '{\"method\": [\"direct\"], \"eta\": [0.001, 1]}'",
     .groups = {&(const option_group){"Options", options, false},

@@ -24,6 +24,7 @@ typedef struct {
     buffer text;
     buffer decoded;
     text_map described; /* members for each subject's first sample, where they are not defaults */
+    feature_names features;
     size_t written;
     bool shows_progress;
 } exporter;
@@ -89,7 +90,10 @@ static rlda_status put_row(exporter *work, const json_value *sample, rlda_error 
     TRY(json_inputs_vector(json_member(sample, "vector"), &work->decoded, &vector, error));
     if (work->written == 0) {
         buffer_append_text(&work->text, "subject,sample_id");
-        csv_put_numbered_names(&work->text, "f", vector.width);
+        for (const char *name = NULL; (name = feature_names_next(&work->features, name)) != NULL;) {
+            csv_put_text(&work->text, name);
+        }
+        csv_put_numbered_names(&work->text, "f", work->features.count == 0 ? vector.width : 0);
         csv_end_row(&work->text);
     }
     csv_put_text(&work->text, reply_text(sample, "subject"));
@@ -129,6 +133,9 @@ static rlda_status write_all(const invocation *call, client *api, exporter *work
     if (work->format == AS_TABLE && work->described.entries != NULL) {
         terminal_note("a table leaves out roles, tags and metadata; jsonl keeps them");
     }
+    size_t dimension = 0;
+    TRY(work->format == AS_TABLE ? ask_input(api, collection, &dimension, &work->features, error)
+                                 : RLDA_OK);
     TRY(output_open(&work->file, option_text(call, "output"), error));
     client_request samples = {NULL,
                               collection,
@@ -155,6 +162,7 @@ static rlda_status export_samples(const invocation *call, client *api, rlda_erro
     buffer_free(&work.text);
     buffer_free(&work.decoded);
     text_map_free(&work.described);
+    feature_names_free(&work.features);
     return status;
 }
 
@@ -165,7 +173,8 @@ const command export_command = {
     .most_operands = 1,
     .summary = "Write a collection's samples in a form that enrol reads",
     .details = "JSON keeps ids, exact values, roles, tags and metadata; float32 vectors and images "
-               "are base64. CSV keeps the ids and values of vectors. Changes made during an export "
+               "are base64. CSV keeps the ids, values and feature names of vectors. Changes made "
+               "during an export "
                "may be missed, so use backup for a consistent copy.",
     .examples = "rlda export faces -o faces.jsonl\n"
                 "rlda export leaves -o leaves.csv\n"

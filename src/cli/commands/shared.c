@@ -2,6 +2,7 @@
 
 #include "cli/terminal.h"
 #include "cli/write/output.h"
+#include "store/records.h"
 
 #include <math.h>
 #include <stdarg.h>
@@ -18,6 +19,7 @@ static const option reading_options[] = {
     {"subject-column", OPTION_TEXT, "COLUMN", NULL, "of a table, by name or numbered from 1"},
     {"id-column", OPTION_TEXT, "COLUMN", NULL, "holds the samples' ids; unless given, sample_id"},
     {"ignore-columns", OPTION_TEXT, "A,B", NULL, "columns that are not features"},
+    {"by-position", OPTION_FLAG, NULL, NULL, "take a table's features as they stand, not by name"},
     {"header", OPTION_CHOICE, "yes|no", NULL, "whether a first row of numbers names the columns"},
     {"decimal", OPTION_CHOICE, "point|comma", NULL, "the decimal mark, where 1,234 is ambiguous"},
     {"encoding", OPTION_TEXT, "NAME", NULL,
@@ -71,18 +73,49 @@ static void tell_note(void *context, const char *message) {
     terminal_note("%s", message);
 }
 
-/* A key that may only query cannot ask, and the dimension then stays unknown. */
-static size_t ask_dimension(void *context) {
-    inputs *files = context;
-    const json_value *reply = NULL;
-    rlda_error ignored;
-    if (!files->asked_dimension &&
-        client_call(files->api, &(client_request){.collection = files->collection}, &reply,
-                    &ignored) == RLDA_OK) {
-        files->dimension = (size_t)fmax(reply_number(json_member(reply, "input"), "dimension"), 0);
+rlda_status ask_input(client *api, const char *collection, size_t *dimension, feature_names *names,
+                      rlda_error *error) {
+    const json_value *input = NULL;
+    TRY(client_call(api, &(client_request){NULL, collection, .route = "/input"}, &input, error));
+    *dimension = (size_t)fmin(fmax(reply_number(input, "dimension"), 0), UINT32_MAX);
+    for (const json_value *item = json_first(json_member(input, "features")); item != NULL;
+         item = json_next(item)) {
+        const char *name = json_text(item);
+        if (name == NULL || strlen(name) >= LABEL_SIZE || feature_names_have(names, name)) {
+            return error_set(error, RLDA_SYSTEM, "foreign_reply",
+                             "the reply does not name each feature; check --url");
+        }
+        TRY(feature_names_add(names, name, error));
     }
-    files->asked_dimension = true;
+    return RLDA_OK;
+}
+
+static void ask_once(inputs *files) {
+    if (!files->asked) {
+        files->refusal.status = ask_input(files->api, files->collection, &files->dimension,
+                                          &files->features, &files->refusal);
+    }
+    files->asked = true;
+}
+
+static size_t expected_dimension(void *context) {
+    inputs *files = context;
+    ask_once(files);
     return files->dimension;
+}
+
+/* A collection that does not exist yet has no names. After any other failure, going on by position
+ * could give wrong answers. */
+static rlda_status expected_features(void *context, const feature_names **names,
+                                     rlda_error *error) {
+    inputs *files = context;
+    ask_once(files);
+    *names = &files->features;
+    if (files->refusal.status == RLDA_OK || files->refusal.status == RLDA_NOT_FOUND) {
+        return RLDA_OK;
+    }
+    *error = files->refusal;
+    return error->status;
 }
 
 rlda_status inputs_open(inputs *files, const invocation *call, const char *const *paths,
@@ -90,7 +123,8 @@ rlda_status inputs_open(inputs *files, const invocation *call, const char *const
     TRY(option_check_exclusive(call, (const char *[]){"subject", "labels", "utt2spk", NULL},
                                error));
     read_options options = {
-        .subjects_optional = files->api != NULL,
+        .subjects_optional = files->are_probes,
+        .by_position = option_given(call, "by-position"),
         .subject = option_text(call, "subject"),
         .labels = option_text(call, option_given(call, "utt2spk") ? "utt2spk" : "labels"),
         .labels_by_utterance = option_given(call, "utt2spk"),
@@ -101,7 +135,8 @@ rlda_status inputs_open(inputs *files, const invocation *call, const char *const
         .decimal = option_text(call, "decimal"),
         .encoding = option_text(call, "encoding"),
         .skip_unreadable = option_given(call, "skip-unreadable"),
-        .expected_dimension = files->api != NULL ? ask_dimension : NULL,
+        .expected_dimension = files->are_probes ? expected_dimension : NULL,
+        .expected_features = files->api != NULL ? expected_features : NULL,
         .note = tell_note,
         .context = files};
     return reader_create(paths, count, &options, &files->source, error);
@@ -140,6 +175,7 @@ rlda_status inputs_survey(inputs *files, const read_visitor *visitor, rlda_error
 
 void inputs_close(inputs *files) {
     reader_destroy(files->source);
+    feature_names_free(&files->features);
 }
 
 void put_option(buffer *out, const invocation *call, const option *entry) {

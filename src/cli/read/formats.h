@@ -5,22 +5,30 @@
 #include "base/buffer.h"
 #include "cli/read/labels.h"
 #include "cli/read/reader.h"
-#include "cli/text_map.h"
 
 #include <stdio.h>
 
 #define bad_file(error, ...) error_set(error, RLDA_UNUSABLE, "bad_file", __VA_ARGS__)
+
+#define ONE_NUMBER_A_CELL                                                                          \
+    "a table holds one sample a row, with one number a cell. Give each number of a vector a "      \
+    "column of its own, or write JSON Lines of \"subject\" and \"vector\", as pandas does with "   \
+    "to_json(orient=\"records\", lines=True)"
+
+#define FROM_PANDAS                                                                                \
+    "; from pandas, write to_csv(), or to_json(orient=\"records\") with each vector as a list in " \
+    "a column \"vector\""
 
 /* One pass over one file. */
 typedef struct {
     reader *owner;
     const read_options *options;
     const char *path;
-    FILE *stream;             /* can seek; text is UTF-8, and starts at the present position */
-    const char *subject;      /* overrides the file's own; or NULL */
-    const labels *given;      /* the labels file; or NULL */
-    text_map *feature_places; /* by name, in the first table of the pass that has a header */
-    const char *unit;         /* with `position`, the place that an error is blamed on; or NULL */
+    FILE *stream;               /* can seek; text is UTF-8, and starts at the present position */
+    const char *subject;        /* overrides the file's own; or NULL */
+    const labels *given;        /* the labels file; or NULL */
+    feature_names *first_names; /* of the first table of the pass that has any */
+    const char *unit;           /* with `position`, the place that an error is blamed on; or NULL */
     size_t position;
 } reading;
 

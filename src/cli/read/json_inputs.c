@@ -53,5 +53,6 @@ rlda_status json_inputs_vector(const json_value *value, buffer *room, rlda_input
     if (item != NULL) {
         return bad_file(error, "vector[%zu] is %s, not a number", count, json_describe(item));
     }
-    return bad_file(error, "the vector must be an array of one or more numbers, or base64");
+    return bad_file(error,
+                    "the vector must be an array of one or more numbers, or base64" FROM_PANDAS);
 }

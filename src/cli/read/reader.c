@@ -14,9 +14,6 @@
 #include <string.h>
 #include <sys/stat.h>
 
-/* Images are scaled down here, so the server never sees this many. */
-#define MOST_IMAGE_PIXELS 250000000U
-
 typedef struct {
     char *path;
     char *subject; /* from its folder, or NULL */
@@ -38,7 +35,7 @@ struct reader {
     const char *last_label;
     size_t unlabelled; /* samples after the labels ran out */
     size_t samples;
-    text_map feature_places;
+    feature_names first_names;
     rlda_input shape; /* of the first */
 };
 
@@ -158,7 +155,7 @@ rlda_status reading_emit_fields(reading *file, text_span subject, const char *fi
 rlda_status reading_emit_image(reading *file, text_span subject, text_span id, const void *bytes,
                                size_t size, rlda_error *error) {
     rlda_input image;
-    TRY(rlda_image_decode(bytes, size, MOST_IMAGE_PIXELS, &image, error));
+    TRY(rlda_image_decode(bytes, size, READER_MOST_PIXELS, &image, error));
     rlda_status status = reading_emit(file, subject, id, image, error);
     rlda_image_free(&image);
     return status;
@@ -170,7 +167,7 @@ static rlda_status read_entry(reader *source, entry *listed, rlda_error *error) 
                     .options = options,
                     .path = listed->path,
                     .stream = listed->copy,
-                    .feature_places = &source->feature_places,
+                    .first_names = &source->first_names,
                     .subject = options->subject != NULL ? options->subject : listed->subject,
                     .given = options->labels != NULL ? &source->given : NULL};
     bool copied = file.stream != NULL;
@@ -208,7 +205,7 @@ static rlda_status check_label_count(const reader *source, rlda_error *error) {
 
 rlda_status reader_pass(reader *source, const read_visitor *visitor, rlda_error *error) {
     source->visitor = visitor;
-    text_map_free(&source->feature_places);
+    feature_names_free(&source->first_names);
     source->samples = source->unlabelled = 0;
     source->last_label = source->given.may_have_header ? source->given.text.data : NULL;
     size_t unreadable = 0;
@@ -240,6 +237,10 @@ rlda_status reader_pass(reader *source, const read_visitor *visitor, rlda_error 
     }
     source->passed = true;
     return RLDA_OK;
+}
+
+const feature_names *reader_features(const reader *source) {
+    return &source->first_names;
 }
 
 static rlda_status add_entry(void *context, const char *path, const char *subject,
@@ -344,7 +345,7 @@ void reader_destroy(reader *source) {
         }
     }
     memory_free(source->entries);
-    text_map_free(&source->feature_places);
+    feature_names_free(&source->first_names);
     labels_free(&source->given);
     memory_free(source);
 }

@@ -3,7 +3,11 @@
 #define CLI_READ_READER_H
 
 #include "base/error.h"
+#include "cli/read/feature_names.h"
 #include "rlda/input.h"
+
+/* Images are scaled down here, so the server never sees this many. */
+#define READER_MOST_PIXELS 250000000U
 
 /* All of it lasts only for the visit. Labels are checked and in NFC, and numbers are finite. */
 typedef struct {
@@ -34,12 +38,15 @@ typedef struct {
     const char *decimal;         /* "point" or "comma" */
     const char *encoding;        /* a name that iconv knows */
     bool subjects_optional;
+    bool by_position;         /* the names of a table's features say nothing */
     bool labels_by_utterance; /* `labels` is known to be utt2spk */
     bool skip_unreadable;     /* images in folders */
 
     /* Where subjects are optional, a table of bare numbers has a subject column only if it is one
      * wider than this says. 0 is unknown. May be NULL. */
     size_t (*expected_dimension)(void *context);
+    /* The collection's names, of which there may be none. May be NULL. */
+    rlda_status (*expected_features)(void *context, const feature_names **names, rlda_error *error);
     /* Hears, on the first pass only, what was passed over or assumed. May be NULL. */
     void (*note)(void *context, const char *message);
     void *context;
@@ -56,6 +63,9 @@ void reader_destroy(reader *source);
  * make one whole pass before acting on another. Fails if there are no samples, or if they differ
  * in kind or length. */
 rlda_status reader_pass(reader *source, const read_visitor *visitor, rlda_error *error);
+
+/* After a pass: the names that the tables gave their features, unless they were expected ones. */
+const feature_names *reader_features(const reader *source);
 
 /* Puts "faces.csv, line 7: " before the error's message. */
 void reader_blame(const char *file, const char *unit, size_t position, rlda_error *error);

@@ -58,8 +58,8 @@ static rlda_status sort_members(records *current, const json_value *sample,
 
 static rlda_status read_label(const json_value *value, text_span *label, rlda_error *error) {
     if (value != NULL && (label->text = json_label(value, &label->size)) == NULL) {
-        return bad_file(error, "\"%s\" is %s; it must be text or an integer", json_key(value),
-                        json_describe(value));
+        return bad_file(error, "\"%s\" is %s; it must be text or an integer" FROM_PANDAS,
+                        json_key(value), json_describe(value));
     }
     return RLDA_OK;
 }
@@ -72,7 +72,7 @@ static rlda_status emit(records *current, const json_value *const *found, buffer
     TRY(read_label(found[FIELD_ID], &id, error));
     if ((found[FIELD_VECTOR] == NULL) == (found[FIELD_IMAGE] == NULL)) {
         return bad_file(error, "a sample has either a \"vector\" or an \"image\", as in "
-                               "{\"subject\": \"ada\", \"vector\": [0.1, 0.2]}");
+                               "{\"subject\": \"ada\", \"vector\": [0.1, 0.2]}" FROM_PANDAS);
     }
     if (of_subject->size > 0 && subject.text != NULL) {
         json_end_object(of_subject);

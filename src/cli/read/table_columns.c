@@ -5,6 +5,7 @@
 #include "cli/read/table_order.h"
 #include "cli/read/table_survey.h"
 
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -222,6 +223,23 @@ static rlda_status choose_subject(const assignment *work, rlda_error *error) {
     return RLDA_OK;
 }
 
+/* As in "[0.1, 0.2]" or "tensor([0.1, 0.2])", which must not be passed over as a remark. */
+static rlda_status check_no_packed_vector(const assignment *work, rlda_error *error) {
+    const row *first = &work->head->rows[work->head->first_data];
+    for (size_t column = 0; column < work->head->width; column++) {
+        if (work->columns->roles[column] == COLUMN_FEATURE &&
+            fnmatch("?(+([a-z])[(])[[]*([[ -])[0-9]*[, ]*", row_cell(first, column),
+                    FNM_EXTMATCH) == 0) {
+            char title[COLUMN_TITLE_SIZE];
+            return bad_file(error,
+                            "%s has a whole vector in each cell; " ONE_NUMBER_A_CELL
+                            ". If it is not wanted, give --ignore-columns",
+                            table_column_title(work->head, column, title));
+        }
+    }
+    return RLDA_OK;
+}
+
 /* Remarks and file names are no features, and nor is a second column of ids or class numbers. */
 static void pass_over_others(const assignment *work) {
     for (size_t column = 0; column < work->head->width; column++) {
@@ -276,11 +294,11 @@ rlda_status table_columns_assign(const reading *file, const table_head *head,
     if (columns->subject == NO_COLUMN) {
         TRY(choose_subject(&work, error));
     }
+    TRY(check_no_packed_vector(&work, error));
     pass_over_others(&work);
     pass_over_row_numbers(&work);
     if (list_features(&work) == 0) {
-        return bad_file(error, "it has no column of features; a table holds one sample a row, "
-                               "with one number a cell");
+        return bad_file(error, "it has no column of features; " ONE_NUMBER_A_CELL);
     }
     return table_order_features(file, head, columns, error);
 }

@@ -226,6 +226,19 @@ static rlda_status find_header(const reading *file, table_head *head, const size
     return RLDA_OK;
 }
 
+/* Cut at its spaces, "ada,0.1 0.2 0.3" would be a sample of the subject "ada,0.1". */
+static bool joins_label_and_number(const row *cells) {
+    const char *first = row_cell(cells, 0);
+    const char *last = row_cell(cells, cells->count - 1);
+    const char *after = first + strlen(first);
+    while (after > first && strchr(",;", after[-1]) == NULL) {
+        after--;
+    }
+    cell_number number;
+    return (!cell_is_numeric(first) && cell_is_numeric(after)) ||
+           (!cell_is_numeric(last) && cell_parse(last, strcspn(last, ",;"), 0, &number));
+}
+
 rlda_status table_head_read(const reading *file, table_head *head, rlda_error *error) {
     head->delimiter = choose_delimiter(file->stream);
     TRY(rows_read(file->stream, head->delimiter, collect_row, &(collector){head, 0}, error));
@@ -235,8 +248,12 @@ rlda_status table_head_read(const reading *file, table_head *head, rlda_error *e
     }
     const row *typical = typical_row(head, numeric);
     if (typical == NULL) {
-        return bad_file(error, "it has no rows of numbers; a table holds one sample a row, with "
-                               "one number a cell");
+        return bad_file(error, "it has no rows of numbers; " ONE_NUMBER_A_CELL);
+    }
+    if (head->delimiter == ' ' && joins_label_and_number(typical)) {
+        return bad_file(error,
+                        "line %zu seems to have a whole vector in one cell; " ONE_NUMBER_A_CELL,
+                        typical->line);
     }
     head->width = typical->count;
     return find_header(file, head, numeric, typical, error);

@@ -3,7 +3,8 @@
 
 #include "cli/read/table_columns.h"
 
-/* Puts named features in the order that makes this table's vectors agree with others'. */
+/* Puts named features in the order that makes this table's vectors agree with the collection's,
+ * or else with the first table's. */
 rlda_status table_order_features(const reading *file, const table_head *head,
                                  table_columns *columns, rlda_error *error);
 

@@ -37,13 +37,11 @@ static const field confusion_fields[] = {{"first", "first", AS_TEXT},
                                          {"probes", "probes", AS_NUMBER},
                                          {0}};
 
-static const field suspect_fields[] = {{"subject", "subject", AS_TEXT},
-                                       {"resembles", "resembles", AS_TEXT},
-                                       {"own_score", "own_score", AS_NUMBER},
-                                       {"other_score", "other_score", AS_NUMBER},
-                                       {"sample", "sample", AS_TEXT},
-                                       {"probe", "probe", AS_NUMBER},
-                                       {0}};
+static const field suspect_fields[] = {
+    {"subject", "subject", AS_TEXT},       {"resembles", "resembles", AS_TEXT},
+    {"own_score", "own_score", AS_NUMBER}, {"other_score", "other_score", AS_NUMBER},
+    {"sample", "sample", AS_TEXT},         {"probe", "probe", AS_NUMBER},
+    {"source", "source", AS_TEXT},         {0}};
 
 static const field point_fields[] = {{"threshold", "threshold", AS_NUMBER},
                                      {"false_match_rate", "false_match_rate", AS_NUMBER},

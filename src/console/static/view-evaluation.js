@@ -78,7 +78,9 @@ function findings(scope, { confusions, suspects }) {
         ['Enrolled as', ({ subject }) => scope.link(subject)],
         ['Resembles', ({ resembles }) => person(resembles)],
         ['Scores', (item) => `${decimal(item.own_score)} / ${decimal(item.other_score)}`, 'number'],
-      ])));
+      ]),
+    suspects.length > 0 && hint(`To see which file or line each came from, run “rlda evaluate ${
+      scope.status.name} --source PATH” with the folder or file that was enrolled.`)));
 }
 
 /**

@@ -160,6 +160,10 @@ static void test_faults_in_tables_name_their_place(void **state) {
         {"ada,0,1,2,3\nbob,4,5,6,7\n", "!--header", {0}},
         {"ada,0,1,2,3\nbob,4,5,6,7\n", "ada 0 1 2 3;bob 4 5 6 7;", {.header = "no"}},
         {"subject,a\n", "!no rows", {0}},
+        {"0.1 0.2 0.3,ada\n0.3 0.4 0.5,bob\n", "!a whole vector in one cell", {0}},
+        {"subject,v\nada,\"[0.1, 0.2]\"\n", "!a column of its own", {0}},
+        {"subject,v\nada,0.1 0.2 0.3\nbob,0.3 0.4 0.5\n", "!a whole vector in one cell", {0}},
+        {"subject,n,v\nada,1,\"tensor([-0.1, 0.2])\"\n", "!(\"v\") has a whole vector", {0}},
         {"", "!empty", {0}},
         {"PK\3\4....", "!save it as CSV", {0}}};
     check_all("t.csv", examples, COUNT_OF(examples));
@@ -171,8 +175,13 @@ static void test_features_follow_the_first_table(void **state) {
     scratch_write_text("2.csv", "height,width,subject\n3,0.25,bob\n");
     scratch_write_text("3.csv", "subject,width\nbob,1\n");
     check_paths((const char *[]){"1.csv", "2.csv"}, 2, (read_options){0}, PAIR);
-    check_paths((const char *[]){"1.csv", "3.csv"}, 2, (read_options){0},
-                "!3.csv, line 2: the vector has 1 numbers");
+    check_paths(
+        (const char *[]){"1.csv", "3.csv"}, 2, (read_options){0},
+        "!3.csv: the columns differ from the features of the first table (missing: \"height\")");
+    scratch_write_text("4.csv", "subject,width,a,b,c,d,e,f,height\nbob,1,2,3,4,5,6,7,8\n");
+    check_paths((const char *[]){"1.csv", "4.csv"}, 2, (read_options){0}, "!\"d\" and 2 more)");
+    scratch_write_text("5.csv", "subject,x,x\nada,1.5,-2\n");
+    check_paths((const char *[]){"5.csv", "2.csv"}, 2, (read_options){0}, "ada 1.5 -2;bob 3 0.25;");
 }
 
 static void test_json(void **state) {
@@ -191,6 +200,7 @@ static void test_json(void **state) {
         {"[[1,2],[3,4]]", "? 1 2;? 3 4;", {.subjects_optional = true}},
         {"[1,2]", "eve 1 2;", {.subject = "eve"}},
         {"[1,2]", "!no subject", {0}},
+        {"{\"a\":{\"0\":1.5},\"label\":{\"0\":\"ada\"}}", "!from pandas, write to_csv()", {0}},
         {ADA "\n{\"subject\":\"bob\",\"vector\":[1,null]}", "!line 2: vector[1] is null", {0}},
         {ADA "\n{\"subject\":\"bob\",\"vector\":[1,1e31]}", "!line 2: vector[1]", {0}},
         {"[" ADA ",\n]", "!line 2: the JSON lacks a sample", {0}},
