@@ -6,10 +6,6 @@
 #include <math.h>
 #include <string.h>
 
-static bool is_held(const role *roles, size_t kept) {
-    return roles != NULL && roles[kept] != ROLE_FITTED;
-}
-
 /* Counts what each subject has left, and returns how many samples are held out. */
 static size_t count_fitted(problem *made, const role *roles) {
     const lda_samples *samples = made->samples;
@@ -19,7 +15,7 @@ static size_t count_fitted(problem *made, const role *roles) {
     }
     size_t held = 0;
     for (size_t i = 0; i < samples->kept_count; i++) {
-        if (is_held(roles, i)) {
+        if (role_is_held(roles, i)) {
             uint64_t *count = &made->counts[samples->kept[i].subject];
             *count = roles[i] == ROLE_STRANGER ? 0 : *count - 1;
             held++;
@@ -50,7 +46,7 @@ static bool gather_within(problem *made, const role *roles) {
         double *mean = working_mean(made, samples->kept[first].subject);
         uint64_t count = 0;
         for (size_t i = first; i < end; i++) {
-            if (!is_held(roles, i)) {
+            if (!role_is_held(roles, i)) {
                 samples_absorb(mean, count++, samples_row(samples, i), made->features,
                                &made->within);
             }
@@ -84,7 +80,7 @@ static bool deduct_within(problem *made, const role *roles, size_t held) {
         memcpy(mean, samples_mean(samples, subject), made->features * sizeof *mean);
         uint64_t count = samples->subjects[subject].samples;
         for (size_t i = first; i < end; i++) {
-            if (is_held(roles, i)) {
+            if (role_is_held(roles, i)) {
                 release(mean, count--, samples_row(samples, i), &released);
             }
         }

@@ -11,6 +11,10 @@ typedef enum {
     ROLE_STRANGER /* held out with its subject */
 } role;
 
+static inline bool role_is_held(const role *roles, size_t kept) {
+    return roles != NULL && roles[kept] != ROLE_FITTED;
+}
+
 typedef struct {
     const lda_samples *samples;
     size_t features;

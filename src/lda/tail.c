@@ -10,9 +10,9 @@ _Static_assert(TAIL_STEPS == 1 << STEP_BITS, "a bin is the leading bits of a dou
 /* The share of the probes whose number of nearest pairs the power law is fitted on. */
 static const double TAIL_SHARE = 0.1;
 /* With this many stranger subjects, the threshold aims at half the rate. */
-static const double DOUBTFUL_SUBJECTS = 15;
+static const double DOUBTFUL_SUBJECTS = 25;
 /* With this many, it gives up half of any room that members do not need. */
-static const double LUCKY_SUBJECTS = 100;
+static const double LUCKY_SUBJECTS = 200;
 static const double MOST_GIVEN_UP = 0.6;
 static const double MOST_ROOM = 0.5; /* as a logarithm */
 static const double USUAL_RATE = 0.01;

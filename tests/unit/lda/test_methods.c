@@ -1,6 +1,8 @@
 /* Both methods against Lu's outputs and against their definitions, in each form of the sums. */
 #include "base/file.h"
+#include "base/memory.h"
 #include "base/parallel.h"
+#include "lda/target.h"
 #include "sets.h"
 
 #include <ctype.h>
@@ -112,19 +114,44 @@ static void direct_whitens_the_regularized_scatter(void **state) {
     }
 }
 
+static double *scales_of(lda_samples *samples) {
+    problem whole;
+    samples_settle(samples);
+    assert_true(problem_create(samples, NULL, &whole));
+    double *scales = target_scales(&whole, NULL);
+    problem_free(&whole);
+    return scales;
+}
+
+static void the_diagonal_target_weighs_by_spread_and_tail(void **state) {
+    (void)state;
+    /* Even deviations, the same in another unit, as much variance from one subject, a constant,
+     * and one that is constant but for a single sample. */
+    const double table[] = {0, 1, 10, 0,           5, 0, 0, -1, -10, 0,           5, 0,
+                            1, 3, 30, 2 + M_SQRT2, 5, 0, 1, 1,  10,  2 - M_SQRT2, 5, 1e-9};
+    vector_set set = set_from_table(table, 4, 5);
+    lda_samples *samples = set_gather(set);
+    double expected[] = {1, 0.1, M_SQRT1_2, 1 / sqrt(200), 1 / sqrt(200)};
+    double *scales = scales_of(samples);
+    assert_true(relative_difference((matrix){1, 5, scales}, (matrix){1, 5, expected}) < 1e-12);
+    memory_free(scales);
+    lda_samples_destroy(samples);
+    set_free(&set);
+}
+
 /* Sw + shrinkage * unit * target, by the definition. */
-static matrix shrunk_scatter(vector_set set, const clusters *shape, const rlda_trial *trial) {
+static matrix shrunk_scatter(vector_set set, const clusters *shape, double shrinkage,
+                             const double *scales) {
     matrix between;
     matrix within;
     plain_scatters(set.rows, set.subjects, &between, &within);
     double trace = 0;
     for (size_t i = 0; i < within.rows; i++) {
-        trace += trial->diagonal_target ? 1 : matrix_row(within, i)[i];
+        trace += matrix_row(within, i)[i] * (scales != NULL ? scales[i] * scales[i] : 1);
     }
     double unit = trace / (double)smaller(set.rows.rows - shape->subjects, shape->features);
     for (size_t i = 0; i < within.rows; i++) {
-        double *entry = &matrix_row(within, i)[i];
-        *entry += trial->parameters.shrinkage * unit * (trial->diagonal_target ? *entry : 1);
+        matrix_row(within, i)[i] += shrinkage * unit / (scales != NULL ? scales[i] * scales[i] : 1);
     }
     matrix_free(&between);
     return within;
@@ -170,7 +197,9 @@ static void check_full(const clusters *shape, bool diagonal) {
     rlda_model *model = NULL;
     assert_int_equal(lda_fit(samples, &request, &model, NULL), RLDA_OK);
 
-    matrix shrunk = shrunk_scatter(set, shape, &selection.chosen);
+    double *scales = diagonal ? scales_of(samples) : NULL;
+    matrix shrunk = shrunk_scatter(set, shape, 0.2, scales);
+    memory_free(scales);
     matrix whitening = embedding_matrix(model);
     assert_whitens(whitening, shrunk);
     assert_whitens(projection_of(model), shrunk);
@@ -297,6 +326,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(direct_agrees_with_the_reference),
         cmocka_unit_test(direct_whitens_the_regularized_scatter),
+        cmocka_unit_test(the_diagonal_target_weighs_by_spread_and_tail),
         cmocka_unit_test(full_whitens_the_shrunk_scatter),
         cmocka_unit_test(components_keep_the_leading_rows_with_positive_peaks),
         cmocka_unit_test(ties_within_subjects_go_to_the_larger_spread_between),
