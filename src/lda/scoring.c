@@ -152,7 +152,8 @@ double outcome_error(outcome total) {
 
 bool scoring_baseline(const fold *split, const stage *data, outcome *total) {
     scoring scores;
-    bool done = scoring_create(split, &data->problem, data->points, &scores) &&
+    matrix points = matrix_slice(data->points, 0, split->gallery_size + split->members);
+    bool done = scoring_create(split, &data->problem, points, &scores) &&
                 scoring_judge(&scores, RLDA_METRIC_EUCLIDEAN, total);
     scoring_free(&scores);
     return done;
