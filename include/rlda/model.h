@@ -7,7 +7,11 @@
 
 /* Stores record these values, so they never change. */
 typedef enum { RLDA_METHOD_AUTO = 0, RLDA_METHOD_DIRECT = 1, RLDA_METHOD_FULL = 2 } rlda_method;
-typedef enum { RLDA_METRIC_AUTO = 0, RLDA_METRIC_EUCLIDEAN = 1, RLDA_METRIC_COSINE = 2 } rlda_metric;
+typedef enum {
+    RLDA_METRIC_AUTO = 0,
+    RLDA_METRIC_EUCLIDEAN = 1,
+    RLDA_METRIC_COSINE = 2
+} rlda_metric;
 typedef enum {
     RLDA_DESCRIPTOR_AUTO = 0,
     RLDA_DESCRIPTOR_GRADIENT = 1,
@@ -83,7 +87,8 @@ RLDA_API const rlda_model_info *rlda_model_describe(const rlda_model *model);
 RLDA_API rlda_projection rlda_model_projection(const rlda_model *model);
 
 /* The score that names the given share of strangers among `members` subjects; one member gives the
- * threshold of verification. NAN where the model has no stranger scores. */
+ * threshold of verification. With too few subjects to measure strangers it is a loose score, which
+ * follows neither. NAN for an uncalibrated model. */
 RLDA_API double rlda_model_threshold(const rlda_model *model, double false_match_rate,
                                      uint64_t members);
 

@@ -11,11 +11,14 @@ static bool uses_cosine(const rlda_model *model) {
 }
 
 double rlda_model_threshold(const rlda_model *model, double false_match_rate, uint64_t members) {
-    if (model->rule.basis != BASIS_STRANGERS || !(false_match_rate > 0 && false_match_rate < 1)) {
+    if (model->rule.basis == BASIS_NONE || !(false_match_rate > 0 && false_match_rate < 1)) {
         return NAN;
     }
+    const decision_rule *rule = &model->rule;
     double distance =
-        tail_distance(&model->rule.strangers, false_match_rate, members > 0 ? members : 1);
+        rule->basis == BASIS_SPREAD
+            ? rule->reach
+            : tail_distance(&rule->strangers, false_match_rate, members > 0 ? members : 1);
     return uses_cosine(model) ? fmax(1 - distance * distance / 2, -1) : -distance;
 }
 

@@ -13,6 +13,7 @@ typedef enum { BASIS_NONE = 0, BASIS_SPREAD = 1, BASIS_STRANGERS = 2 } calibrati
 typedef struct {
     calibration_basis basis;
     tail strangers;
+    double reach;    /* without strangers, the distance that the threshold stands for */
     double bound;    /* on the whole-space distance to a mean of countless samples */
     double variance; /* between subjects in the embedding, when this was measured */
 } decision_rule;

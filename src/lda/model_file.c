@@ -82,6 +82,8 @@ static void code_calibration(codec *stream, decision_rule *rule, rlda_calibratio
     code_range(stream, &rule->variance, DBL_TRUE_MIN, DBL_MAX);
     if (rule->basis == BASIS_STRANGERS) {
         code_tail(stream, &rule->strangers);
+    } else if (rule->basis == BASIS_SPREAD) {
+        code_range(stream, &rule->reach, 0, DBL_MAX);
     }
     if (stream->output == NULL) {
         evidence->basis = model_basis_name(rule->basis);

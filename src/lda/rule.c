@@ -70,6 +70,19 @@ static void fit_strangers(const rule_evidence *seen, rlda_model *model) {
     told->gallery_size = (uint64_t)llround(rule->strangers.gallery);
 }
 
+/* A threshold that leaves the deciding to the bound, even for a mean of one sample. */
+static double loose_reach(const rule_evidence *seen, const rlda_model *model) {
+    double bound = M_SQRT2 * model->rule.bound;
+    if (model->info.chosen.parameters.metric == RLDA_METRIC_COSINE) {
+        return 2; /* opposite directions */
+    }
+    if (model->witness_scale == 0) {
+        return bound;
+    }
+    double least = LEAST_BOUND * sqrt(model->rule.variance);
+    return seen->scored.count > 0 ? fmax(2 * generous_reach(seen->scored), least) : least;
+}
+
 void rule_make(rule_evidence seen, rlda_model *model) {
     decision_rule *rule = &model->rule;
     double unit = model->witness_scale > 0 ? 1 : sqrt(rule->variance);
@@ -85,5 +98,7 @@ void rule_make(rule_evidence seen, rlda_model *model) {
         (rlda_calibration){.basis = model_basis_name(rule->basis), .member_scores = seen.own.count};
     if (strangers) {
         fit_strangers(&seen, model);
+    } else if (spread) {
+        rule->reach = loose_reach(&seen, model);
     }
 }

@@ -147,7 +147,9 @@ def test_hand_typed_subjects_match_and_a_far_probe_does_not(any_method):
     any_method.enrol(samples, wait=True)
     members = [s["vector"] for s in samples] + [[0.95, 0.05, 0.05], [0, 1, 0.1], [0.1, 0.1, 1]]
 
-    assert [result["subject"] for result in results(any_method, members)] == list("aaabbbcccabc")
+    found = results(any_method, members)
+    assert [result["subject"] for result in found] == list("aaabbbcccabc")
+    assert all(result["score"] >= result["threshold"] for result in found)
     assert decisions(any_method, [[50, -30, 10], [5, 0, 0], [0.5, 0.5, 0.5]]) == ["unknown"] * 3
 
 

@@ -21,7 +21,7 @@ static void decide(const rlda_model *model) {
     for (uint64_t members = 1; members < UINT32_MAX; members *= 1000) {
         evidence.threshold = rlda_model_threshold(model, 0.3, members);
         require(isnan(evidence.threshold) ==
-                (strcmp(rlda_model_describe(model)->calibration.basis, "strangers") != 0));
+                (strcmp(rlda_model_describe(model)->calibration.basis, "none") == 0));
         require((lda_decide(model, &evidence, &reason) == RLDA_MATCH) == (reason == NULL));
     }
 }
