@@ -1,8 +1,10 @@
 /* Preloaded by test_faults.py. It fails the daemon's calls that change the disk, as told through a
- * file that both map, which $DISK_FAULTS names. */
+ * file that both map, which $DISK_FAULTS names. It lists syncs and renames in $DISK_TRACE, if set.
+ */
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -66,6 +68,24 @@ static bool fails_on(int descriptor) {
     return is_on_disk(descriptor) && fails(NOT_PAGED);
 }
 
+static void trace(const char *call, const char *path) {
+    const char *name = getenv("DISK_TRACE");
+    FILE *list = name == NULL ? NULL : fopen(name, "ae");
+    if (list != NULL) {
+        fprintf(list, "%s %s\n", call, path);
+        fclose(list);
+    }
+}
+
+static void trace_sync(int descriptor) {
+    char link[32];
+    char path[PATH_MAX] = "";
+    snprintf(link, sizeof link, "/proc/self/fd/%d", descriptor);
+    if (readlink(link, path, sizeof path - 1) > 0) {
+        trace("sync", path);
+    }
+}
+
 #define REAL(name) ((__typeof__(&(name)))dlsym(RTLD_NEXT, #name))
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): glibc's names are reserved
@@ -85,14 +105,17 @@ int ftruncate64(int descriptor, off64_t size) {
 }
 
 int fsync(int descriptor) {
+    trace_sync(descriptor);
     return fails_on(descriptor) ? -1 : REAL(fsync)(descriptor);
 }
 
 int fdatasync(int descriptor) {
+    trace_sync(descriptor);
     return fails_on(descriptor) ? -1 : REAL(fdatasync)(descriptor);
 }
 
 int rename(const char *from, const char *to) {
+    trace("rename", to);
     return fails(NOT_PAGED) ? -1 : REAL(rename)(from, to);
 }
 

@@ -5,6 +5,7 @@ import errno
 import itertools
 import mmap
 import os
+import sqlite3
 import struct
 import subprocess
 from pathlib import Path
@@ -12,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from harness import StartError, binary, wait_until
-from harness.data import label
+from harness.data import base64_vector, label
 from lifecycle import PEOPLE, at, counts, is_found, labels, manual, ranking, trained, versions
 
 pytestmark = pytest.mark.sqlite_only
@@ -77,6 +78,20 @@ def is_in_database(daemon, mark):
 def assert_files_match_versions(daemon, collection):
     files = [path.name for path in (daemon.data / "models").glob("*/*")]
     assert sorted(files) == sorted(f"{version}.rlda" for version in versions(collection))
+
+
+def test_a_model_file_and_its_name_are_synced_before_its_row(start_daemon, disk, tmp_path):
+    trace = tmp_path / "trace"
+    daemon = start_daemon(env={**disk.env, "DISK_TRACE": str(trace)})
+    trained(daemon.api.collection())
+
+    (model,) = daemon.data.resolve().glob("models/*/1.rlda")
+    calls = trace.read_text().splitlines()
+    renamed = [call.startswith("rename") for call in calls].index(True)
+    assert calls[renamed - 1].startswith(f"sync {model}.")
+    assert calls[renamed + 1] == f"sync {model.parent}"
+    assert calls[renamed + 2].endswith("rlda.db-wal")
+    assert f"sync {model.parent.parent}" in calls[:renamed]
 
 
 @each_error
@@ -223,6 +238,23 @@ def test_a_disk_that_really_fills_loses_nothing_and_recovers(small_disk, start_d
     daemon.start()
     assert is_found(collection, subject)
     daemon.stop()
+
+
+def test_a_database_that_was_told_to_shrink_stays_sound(daemon):
+    def run_sql(*statements):
+        with contextlib.closing(sqlite3.connect(daemon.data / "rlda.db")) as database:
+            return [database.execute(statement).fetchall() for statement in statements]
+
+    daemon.stop()
+    run_sql("PRAGMA auto_vacuum = INCREMENTAL", "VACUUM")
+    daemon.start()
+    # The second pointer map, 13 MiB into the file, is the first that can pass for a b-tree page.
+    collection = manual(daemon.api.collection(), input={"type": "vector", "dimension": 4096})
+    collection.enrol([{"subject": "a", "vector": base64_vector([1] * 4096)}] * 1000)
+    collection.delete("")
+    daemon.stop()
+
+    assert run_sql("PRAGMA auto_vacuum", "PRAGMA integrity_check") == [[(2,)], [("ok",)]]
 
 
 def flip_bit(path, at):

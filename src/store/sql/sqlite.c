@@ -206,6 +206,7 @@ static rlda_status start(sql_connection *base, const char *text, const sql_value
     return bind_values(connection, statement, values, count, error);
 }
 
+/* Only a connection without a mutex may read the values that sqlite3_column_value gives. */
 static bool read_column(sqlite3_value *column, sql_value *value) {
     int type = sqlite3_value_type(column);
     if (type == SQLITE_TEXT) {

@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <string.h>
 
-enum { INDEX_INTERIOR = 2, TABLE_INTERIOR = 5, INDEX_LEAF = 10, TABLE_LEAF = 13 };
+enum { INDEX_INTERIOR = 2, INDEX_LEAF = 10, TABLE_LEAF = 13 };
 
 /* Lies behind the system layer's own file structure. */
 typedef struct {
@@ -21,13 +21,16 @@ static size_t read_u16(const unsigned char *bytes) {
     return (size_t)bytes[0] << 8 | bytes[1];
 }
 
-/* The first page, which begins with the file's header, holds only the schema and is left alone. */
+/* The first page holds only the schema, and a table's interior pages only keys: both are left
+ * alone. If someone turns on auto_vacuum the file gains pointer maps (section 1.8), which can begin
+ * like a table's interior page, or like an index's that has no cells. */
 static bool find_gap(const unsigned char *page, size_t *start, size_t *end) {
     bool leaf = page[0] == INDEX_LEAF || page[0] == TABLE_LEAF;
-    if (!leaf && page[0] != INDEX_INTERIOR && page[0] != TABLE_INTERIOR) {
+    size_t cells = read_u16(page + 3);
+    if (!leaf && (page[0] != INDEX_INTERIOR || cells == 0)) {
         return false;
     }
-    *start = (leaf ? 8 : 12) + 2 * read_u16(page + 3);
+    *start = (leaf ? 8 : 12) + 2 * cells;
     *end = read_u16(page + 5);
     return *start < *end && *end <= WIPING_PAGE_SIZE;
 }

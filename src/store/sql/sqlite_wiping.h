@@ -7,8 +7,8 @@
 #ifndef STORE_SQL_SQLITE_WIPING_H
 #define STORE_SQL_SQLITE_WIPING_H
 
-/* Connections must use these two. Pages that are not part of a b-tree begin with a page number,
- * whose first byte stays below every b-tree page type up to this many pages. */
+/* Connections must use these two. Overflow and free pages begin with a page number, whose first
+ * byte stays below every b-tree page type up to this many pages. */
 #define WIPING_PAGE_SIZE 8192
 #define WIPING_MAX_PAGES 33554431
 
