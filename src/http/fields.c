@@ -115,7 +115,7 @@ rlda_status field_object(field given, const char *names, rlda_error *error) {
     return RLDA_OK;
 }
 
-rlda_status field_array(field given, size_t *count, rlda_error *error) {
+static rlda_status field_array(field given, size_t *count, rlda_error *error) {
     if (field_given(given) && given.type != JSON_ARRAY && given.type != JSON_NUMBERS) {
         return field_refuse_type(given, "an array", error);
     }

@@ -38,7 +38,6 @@ rlda_status field_require(field given, rlda_error *error);
 /* `names` reads "vector, image". */
 bool field_name_listed(const char *names, const char *name);
 rlda_status field_object(field given, const char *names, rlda_error *error);
-rlda_status field_array(field given, size_t *count, rlda_error *error);
 
 rlda_status field_boolean(field given, bool *value, rlda_error *error);
 rlda_status field_number(field given, double *value, rlda_error *error);

@@ -166,17 +166,9 @@ rlda_status server_start(const server_config *config, service *service, server *
         return status;
     }
     log_event(LOG_LEVEL_INFO, "listening", log_text("url", self->url),
-              log_number("port", server_port(self)));
+              log_number("port", address_port(&self->address)));
     *started = self;
     return RLDA_OK;
-}
-
-uint16_t server_port(const server *server) {
-    return address_port(&server->address);
-}
-
-const char *server_url(const server *server) {
-    return server->url;
 }
 
 void server_stop(server *server) {

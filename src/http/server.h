@@ -47,9 +47,6 @@ rlda_status server_config_check(const server_config *config, rlda_error *error);
 rlda_status server_start(const server_config *config, service *service, server **started,
                          rlda_error *error);
 
-uint16_t server_port(const server *server);
-const char *server_url(const server *server); /* "http://127.0.0.1:8080" */
-
 /* Refuses new connections, lets requests in flight finish, and frees the server. Call
  * service_begin_stop first, to end the requests that wait for a job. */
 void server_stop(server *server);

@@ -145,15 +145,6 @@ rlda_status listing_finish(listing *table, rlda_status status, rlda_error *error
     return status == RLDA_OK && failed ? error_no_memory(error) : status;
 }
 
-rlda_status listing_print_all(const field *fields, const json_value *array, rlda_error *error) {
-    listing table;
-    listing_start(&table, fields);
-    for (const json_value *item = json_first(array); item != NULL; item = json_next(item)) {
-        listing_item(&table, item);
-    }
-    return listing_finish(&table, RLDA_OK, error);
-}
-
 rlda_status listing_print_one(const field *fields, const json_value *item, rlda_error *error) {
     static const field two_columns[] = {{"", "", AS_TEXT}, {"", "", AS_TEXT}, {0}};
     listing table;

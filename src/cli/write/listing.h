@@ -33,9 +33,6 @@ void listing_item(listing *table, const json_value *item);
 /* Prints what is left, and frees the table. Returns the first failure. */
 rlda_status listing_finish(listing *table, rlda_status status, rlda_error *error);
 
-/* A table of the items of an array. */
-rlda_status listing_print_all(const field *fields, const json_value *array, rlda_error *error);
-
 /* One item, a field a line. Fields that it lacks are left out. */
 rlda_status listing_print_one(const field *fields, const json_value *item, rlda_error *error);
 
