@@ -84,8 +84,8 @@ struct service {
     _Atomic double followed_at; /* when a replica last saw all of the database */
     _Atomic uint64_t sweeps;
 
-    /* Few slices of batches run at once: each takes a buffer from OpenBLAS's fixed table, outside
-     * the memory budget. Taken before any lock. */
+    /* Few slices of batches run at once. A writer waits for all that hold a collection's lock, and
+     * single queries wait behind the writer. Taken before any lock. */
     sem_t batch_turns;
 
     pthread_mutex_t adoption_lock; /* one new collection enters the registry at a time */

@@ -1,6 +1,8 @@
 """Deleting erases: from the answers, from every file, and from the models fitted on the data."""
 
 import io
+import itertools
+import time
 
 import numpy as np
 import pytest
@@ -8,6 +10,7 @@ from PIL import Image
 
 from harness import wait_until
 from harness.data import Faces
+from harness.waiting import DEADLINE_SECONDS
 from lifecycle import (CROWD, PEOPLE, at, backlog, counts, enrol_crowd, is_found, manual, ranking,
                        trained, versions, wait_for_training_to_run)
 
@@ -255,6 +258,24 @@ def test_deletions_in_quick_succession_all_finish(collection):
     assert_no_model_is_older_than(collection, deletions[-1])
     assert counts(collection) == (3, 12)
     assert sorted(ranking(collection, PEOPLE.probe(0))) == ["s10", "s11", "s9"]
+
+
+@pytest.mark.unsanitized
+def test_a_stream_of_erasures_lets_a_training_finish(daemon):
+    collection = daemon.api.collection()
+    enrol_crowd(collection)
+    collection.train()
+    job = collection.delete(at("s1"))["job"]
+    deadline = time.monotonic() + DEADLINE_SECONDS
+
+    for take in itertools.count():
+        sample = {"subject": "s0", "id": "replaced", "vector": CROWD.vector(0, 100 + take)}
+        sent = time.monotonic()
+        collection.post("/samples", {"samples": [sample]}, query={"replace": True})
+        outlasted_the_hold = time.monotonic() - sent >= 5  # as a training on a busy machine may
+        if outlasted_the_hold or collection.get(f"/jobs/{job}")["state"] == "succeeded":
+            break
+        assert time.monotonic() < deadline, "every training was voided"
 
 
 def test_deleting_what_is_absent_starts_nothing(collection):

@@ -8,6 +8,7 @@ foreach(source IN LISTS sources)
   add_executable(${target} ${source})
   set_target_properties(${target} PROPERTIES
     OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/fuzz)
+  target_include_directories(${target} PRIVATE ../unit)
   target_link_options(${target} PRIVATE -fsanitize=fuzzer)
   foreach(module IN LISTS modules)
     target_link_libraries(${target} PRIVATE $<TARGET_NAME_IF_EXISTS:rlda_${module}>)

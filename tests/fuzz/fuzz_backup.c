@@ -2,9 +2,9 @@
  * A store that took one must be able to read it all and to back it up again. */
 #include "base/digest.h"
 #include "base/file.h"
+#include "folders.h"
 #include "store/store.h"
 
-#include <ftw.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -26,16 +26,9 @@ static void require(bool holds) {
     }
 }
 
-static int remove_entry(const char *path, const struct stat *facts, int kind, struct FTW *place) {
-    (void)facts;
-    (void)kind;
-    (void)place;
-    return remove(path);
-}
-
 static void clean_up(void) {
     store_close(target);
-    nftw(directory, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+    folder_remove(directory);
 }
 
 static void mend_checksums(unsigned char *bytes, size_t size) {

@@ -2,8 +2,8 @@
 
 #include "base/file.h"
 #include "base/memory.h"
+#include "folders.h"
 
-#include <ftw.h>
 #include <libgen.h>
 #include <limits.h>
 #include <locale.h>
@@ -21,17 +21,10 @@ int scratch_enter(void **state) {
     return mkdtemp(directory) == NULL || chdir(directory) != 0;
 }
 
-static int remove_entry(const char *path, const struct stat *facts, int kind, struct FTW *walk) {
-    (void)facts;
-    (void)kind;
-    (void)walk;
-    return remove(path);
-}
-
 int scratch_leave(void **state) {
     (void)state;
     assert_int_equal(memory_used(), 0);
-    return chdir("/") != 0 || nftw(directory, remove_entry, 8, FTW_DEPTH | FTW_PHYS) != 0;
+    return chdir("/") != 0 || !folder_remove(directory);
 }
 
 void scratch_write(const char *path, const void *bytes, size_t size) {

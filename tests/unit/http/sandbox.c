@@ -1,9 +1,9 @@
 #include "sandbox.h"
 
 #include "base/log.h"
+#include "folders.h"
 #include "http/metrics.h"
 
-#include <ftw.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -38,13 +38,6 @@ sandbox *sandbox_create(void) {
     return box;
 }
 
-static int remove_entry(const char *path, const struct stat *details, int kind, struct FTW *place) {
-    (void)details;
-    (void)kind;
-    (void)place;
-    return remove(path);
-}
-
 static void end_call(sandbox *box) {
     if (box->used) {
         dispatch_end(&box->call);
@@ -55,7 +48,7 @@ void sandbox_destroy(sandbox *box) {
     end_call(box);
     service_destroy(box->api.service);
     metrics_destroy(box->api.metrics);
-    nftw(box->directory, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+    folder_remove(box->directory);
     free(box);
 }
 

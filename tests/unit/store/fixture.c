@@ -1,5 +1,6 @@
 #include "fixture.h"
 
+#include "folders.h"
 #include "store/sql/sql.h"
 
 #include <ftw.h>
@@ -61,25 +62,16 @@ static int walk_entry(const char *path, const struct stat *facts, int kind, stru
     return 0;
 }
 
-static void walk(const char *directory, void (*visit)(void *, const char *), void *context) {
-    walk_visit = visit;
-    walk_context = context;
-    assert_int_equal(nftw(directory, walk_entry, 8, FTW_DEPTH | FTW_PHYS), 0);
-}
-
 void fixture_walk(const fixture *test, void (*visit)(void *context, const char *path),
                   void *context) {
-    walk(test->directory, visit, context);
-}
-
-static void remove_entry(void *context, const char *path) {
-    (void)context;
-    assert_int_equal(remove(path), 0);
+    walk_visit = visit;
+    walk_context = context;
+    assert_int_equal(nftw(test->directory, walk_entry, 8, FTW_DEPTH | FTW_PHYS), 0);
 }
 
 void fixture_destroy(fixture *test) {
     store_close(test->store);
-    walk(test->root, remove_entry, NULL);
+    assert_true(folder_remove(test->root));
     free(test->url);
     test_free(test);
 }

@@ -224,6 +224,25 @@ static void a_lease_passes_to_another_replica_and_its_old_holder_cannot_publish(
     store_close(other);
 }
 
+static void a_lease_whose_session_has_ended_cannot_publish(void **state) {
+    fixture *test = *state;
+    if (test->url == NULL) {
+        skip();
+    }
+    store *store = with_two_subjects(state);
+    queue(store, JOB_TRAIN);
+    store_lease *lease = take_lease(store);
+    job_record job = claim(lease);
+    model_record model = model_of_now(store);
+    fixture_run_sql(test, "SELECT pg_terminate_backend(pid, 60000) FROM pg_locks"
+                          " JOIN pg_database ON oid = database"
+                          " WHERE locktype = 'advisory' AND datname = current_database()");
+    assert_refused(store_publish_model(lease, job.id, &model, "late", 4, &failure),
+                   RLDA_UNAVAILABLE, "database_unavailable");
+    store_lease_release(lease);
+    assert_string_equal(models_text(store), "");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         store_test(a_job_left_running_is_claimed_again_before_newer_ones),
@@ -238,6 +257,7 @@ int main(void) {
         store_test(the_version_in_use_cannot_be_deleted),
         store_test(a_lost_file_is_damage_unless_it_is_only_a_cache),
         store_test(a_lease_passes_to_another_replica_and_its_old_holder_cannot_publish),
+        store_test(a_lease_whose_session_has_ended_cannot_publish),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

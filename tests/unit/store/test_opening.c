@@ -1,8 +1,10 @@
 #include "fixture.h"
 
 #include "base/file.h"
+#include "store/sql/sql.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -107,6 +109,25 @@ static void an_unreadable_url_is_refused_without_quoting_its_password(void **sta
     }
 }
 
+static void commits_are_synced_though_the_server_would_not(void **state) {
+    const fixture *test = *state;
+    if (test->url == NULL) {
+        skip();
+    }
+    char *url = NULL;
+    assert_true(asprintf(&url, "%s%%20-csynchronous_commit%%3Doff", test->url) > 0);
+    sql_database *database = NULL;
+    assert_ok(sql_open_postgres(url, &database, &failure));
+    sql_transaction tx;
+    sql_begin(&tx, database, SQL_WRITE);
+    int64_t synced = sql_scalar(sql_query(
+        &tx, "SELECT (current_setting('synchronous_commit') = $1)::int::bigint", sql_text("on")));
+    assert_ok(sql_end(&tx, &failure));
+    sql_close(database);
+    free(url);
+    assert_int_equal(synced, 1);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         store_test(everything_is_there_after_reopening),
@@ -116,6 +137,7 @@ int main(void) {
         store_test(a_file_that_is_no_database_is_named),
         store_test(files_that_a_crash_left_are_swept),
         store_test(an_unreadable_url_is_refused_without_quoting_its_password),
+        store_test(commits_are_synced_though_the_server_would_not),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
