@@ -1,6 +1,6 @@
 #include "format/json_writer.h"
 
-#include "format/base64.h"
+#include "base/base64.h"
 #include "format/number.h"
 
 #include <inttypes.h>

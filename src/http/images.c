@@ -1,8 +1,8 @@
 #include "http/images.h"
 
+#include "base/base64.h"
 #include "base/memory.h"
 #include "base/parallel.h"
-#include "format/base64.h"
 #include "http/fields.h"
 
 #include <string.h>

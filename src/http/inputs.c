@@ -1,6 +1,6 @@
 #include "http/inputs.h"
 
-#include "format/base64.h"
+#include "base/base64.h"
 #include "format/npy.h"
 #include "format/number.h"
 #include "http/images.h"

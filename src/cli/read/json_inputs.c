@@ -1,7 +1,7 @@
 #include "cli/read/json_inputs.h"
 
+#include "base/base64.h"
 #include "cli/read/formats.h"
-#include "format/base64.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "format/base64.h"
+#include "base/base64.h"
 
 #include "base/memory.h"
 

@@ -1,6 +1,6 @@
 /* Base64, on OpenSSL's libcrypto. */
-#ifndef FORMAT_BASE64_H
-#define FORMAT_BASE64_H
+#ifndef BASE_BASE64_H
+#define BASE_BASE64_H
 
 #include "base/buffer.h"
 
