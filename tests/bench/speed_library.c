@@ -1,5 +1,5 @@
 /* Times the calls of librlda for speed.py. Given a number of subjects, it prints a line a call: the
- * name, whether its work grows with the subjects, and its mean seconds. */
+ * name, whether its work grows with the subjects, and its median seconds. */
 #include "base/random.h"
 #include "rlda/rlda.h"
 
@@ -25,14 +25,23 @@ static void check(rlda_status status) {
     }
 }
 
+static double times[TURNS];
+
+static int by_value(const void *first, const void *second) {
+    return (*(const double *)first > *(const double *)second) -
+           (*(const double *)first < *(const double *)second);
+}
+
 /* The statement may use `turn`. */
 #define TIME(name, growth, turns, statement)                                                       \
     do {                                                                                           \
-        double started = now();                                                                    \
         for (size_t turn = 0; turn < (turns); turn++) {                                            \
+            double started = now();                                                                \
             statement;                                                                             \
+            times[turn] = now() - started;                                                         \
         }                                                                                          \
-        printf("%s %d %g\n", name, growth, (now() - started) / (turns));                           \
+        qsort(times, turns, sizeof *times, by_value);                                              \
+        printf("%s %d %g\n", name, growth, times[(turns) / 2]);                                    \
     } while (0)
 
 #define TIME_CALL(growth, turns, call, ...)                                                        \
@@ -54,7 +63,8 @@ static void time_serving(const rlda_model *model, rlda_trainer *trainer,
     rlda_recognizer *recognizer = NULL;
     rlda_result result;
     double projection[DIMENSION];
-    TIME_CALL(LINEAR, 1, rlda_recognizer_create, model, trainer, &recognizer);
+    TIME("rlda_recognizer_create", LINEAR, 5, rlda_recognizer_destroy(recognizer);
+         check(rlda_recognizer_create(model, trainer, &recognizer, &error)));
     TIME_CALL(CONSTANT, TURNS, rlda_project, model, &samples[turn].input, 1, projection);
     TIME_CALL(LINEAR, TURNS, rlda_identify, recognizer, &samples[turn].input, 1, NULL, &result,
               NULL);

@@ -126,7 +126,7 @@ def matlab(bench: Bench) -> Iterator[Figure]:
     if not os.environ.get("RLDA_SHARED_DIR") or not shutil.which("octave-cli"):
         print("matlab is skipped: it needs Octave and RLDA_SHARED_DIR", file=sys.stderr)
         return
-    people = People(bench.scaled(600), 5, 512)
+    people = People(bench.scaled(1500), 5, 512)
     samples = people.draw(people.labels)
     ours, collection = first_training(bench, tools.enrolment(people.labels, samples), "direct")
     savemat(bench.folder / "input.mat",
