@@ -29,6 +29,14 @@ def test_the_first_batch_creates_the_collection_with_the_default_settings(collec
         0.01, None, 10)
 
 
+def test_an_empty_collection_shows_the_default_type_and_still_takes_images(collection):
+    assert collection.put("", {})["input"] == {"type": "vector", "dimension": None}
+
+    collection.enrol(Faces().samples([0], each=1))
+
+    assert collection.get("")["input"]["type"] == "image"
+
+
 def test_only_subjects_not_seen_before_are_new(collection):
     first = collection.enrol([sample("ada", 1, 2)])
     second = collection.enrol([sample("ada", 1, 3), sample("bob", 3, 4)])

@@ -8,9 +8,9 @@ static const char *const input_types[] = {NULL, "vector", "image"};
 static void put_input(buffer *out, const char *key, const collection_settings *settings,
                       buffer *features) {
     json_begin_object(out, key);
-    if (settings->input != INPUT_UNDECIDED) {
-        json_put_text(out, "type", input_types[settings->input]);
-    }
+    /* The default shows until a setting or the first sample decides. */
+    json_put_text(out, "type",
+                  input_types[settings->input == INPUT_UNDECIDED ? INPUT_VECTOR : settings->input]);
     if (settings->input == INPUT_IMAGE) {
         parameters_put_image(out, &settings->parameters);
     } else {
