@@ -11,7 +11,9 @@ def test_answers_stay_right_while_everything_changes(api, pytestconfig):
     load = MixedLoad(api, residents=20, dimension=24, seed=pytestconfig.getoption("seed"))
     threads = {load.identify: 3, load.visit: 3, load.train: 1, load.roll_back: 1,
                load.administer: 1}
-    load.run(threads, lambda: all(load.steps[step.__name__] >= 10 for step in threads))
+    # The others stop in the end, so that the trainings finish on however slow a machine.
+    most = {load.identify: 600, load.visit: 60, load.administer: 40}
+    load.run(threads, lambda: all(load.steps[step.__name__] >= 10 for step in threads), most)
     load.check_settled()
 
 

@@ -2,6 +2,7 @@
 
 import collections
 import itertools
+import math
 import random
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -34,11 +35,16 @@ class MixedLoad:
         self._stopping = threading.Event()
         self.collection.enrol(self.clusters.samples(range(residents)), wait=True)
 
-    def run(self, threads: Mapping[Step, int], finished: Callable[[], bool]) -> None:
-        """Repeats each step on its number of threads, asking `finished` ten times a second."""
+    def run(self, threads: Mapping[Step, int], finished: Callable[[], bool],
+            most: Mapping[Step, int] = {}) -> None:
+        """Repeats each step on its number of threads, asking `finished` ten times a second.
+
+        A step named in `most` stops once it has been made that often.
+        """
         steps = [step for step, count in threads.items() for _ in range(count)]
         with ThreadPoolExecutor(len(steps)) as pool:
-            futures = [pool.submit(self._repeat, step, i) for i, step in enumerate(steps)]
+            futures = [pool.submit(self._repeat, step, i, most.get(step, math.inf))
+                       for i, step in enumerate(steps)]
             try:
                 while not self._stopping.wait(0.1) and not finished():
                     pass
@@ -101,15 +107,16 @@ class MixedLoad:
         passing.post(f"/subjects/{label(0)}/merge", {"into": label(1)})
         passing.delete("")
 
-    def _repeat(self, step: Step, thread: int) -> None:
+    def _repeat(self, step: Step, thread: int, most: float) -> None:
         chance = random.Random(f"{self.seed} {thread}")
         try:
-            while not self._stopping.is_set():
+            while not self._stopping.is_set() and self.steps[step.__name__] < most:
                 step(chance)
                 with self._lock:
                     self.steps[step.__name__] += 1
-        finally:
+        except BaseException:
             self._stopping.set()
+            raise
 
     def _send(self, method: str, path: str, body: Any = None, *also_allowed: int) -> Reply:
         for _ in range(100):
