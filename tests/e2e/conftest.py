@@ -3,6 +3,7 @@
 import contextlib
 import itertools
 import os
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -36,6 +37,18 @@ def shared_dir():
     if not os.environ.get("RLDA_SHARED_DIR"):
         pytest.skip("RLDA_SHARED_DIR is not set")
     return Path(os.environ["RLDA_SHARED_DIR"]).resolve(strict=True)
+
+
+@pytest.fixture(scope="session")
+def certificate(tmp_path_factory):
+    """The files of a self-signed certificate for 127.0.0.1, and of its key."""
+    folder = tmp_path_factory.mktemp("tls")
+    subprocess.run(
+        ["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256",
+         "-nodes", "-subj", "/CN=rlda", "-addext", "subjectAltName=IP:127.0.0.1",
+         "-keyout", folder / "key.pem", "-out", folder / "cert.pem"],
+        check=True, capture_output=True)
+    return folder / "cert.pem", folder / "key.pem"
 
 
 @pytest.fixture(scope="session")

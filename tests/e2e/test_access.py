@@ -3,7 +3,6 @@
 import re
 import ssl
 import stat
-import subprocess
 
 import pytest
 
@@ -126,17 +125,6 @@ def test_the_data_is_private_whatever_the_umask(start_daemon):
     paths = [daemon.data, *daemon.data.rglob("*")]
     assert len(paths) > 2
     assert [path for path in paths if path.stat().st_mode & (stat.S_IRWXG | stat.S_IRWXO)] == []
-
-
-@pytest.fixture(scope="module")
-def certificate(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("tls")
-    subprocess.run(
-        ["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256",
-         "-nodes", "-subj", "/CN=rlda", "-addext", "subjectAltName=IP:127.0.0.1",
-         "-keyout", folder / "key.pem", "-out", folder / "cert.pem"],
-        check=True, capture_output=True)
-    return folder / "cert.pem", folder / "key.pem"
 
 
 def only(version, certificate):

@@ -247,12 +247,8 @@ def test_keys_and_health(start_daemon, tmp_path):
     assert run_cli("health", env=beside).stdout == f"{daemon.url} is ready.\n"
 
 
-def test_https_needs_a_trusted_certificate(start_daemon, tmp_path):
-    certificate, key = tmp_path / "certificate.pem", tmp_path / "key.pem"
-    subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt",
-                    "ec_paramgen_curve:P-256", "-nodes", "-subj", "/CN=test", "-addext",
-                    "subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", certificate],
-                   check=True, capture_output=True)
+def test_https_needs_a_trusted_certificate(start_daemon, certificate):
+    certificate, key = certificate
     daemon = start_daemon("--tls-cert", certificate, "--tls-key", key)
     assert ask(daemon, "collections", "--ca-file", certificate) == {"collections": []}
     beside = {"RLDA_LISTEN": daemon.url.split("//")[1], "RLDA_TLS_CERT": str(certificate)}

@@ -95,6 +95,15 @@ def test_findings_name_twins_and_wrong_labels_until_they_are_erased(collection):
     assert "twin" not in later.text and later["result"]["suspects"] == []
 
 
+def test_background_subjects_are_never_candidates(collection):
+    members = PEOPLE.samples(range(10), 5)
+    doubles = [{"subject": "double", "vector": sample["vector"]} for sample in members[:5]]
+    enrol(collection, members + doubles)
+    collection.patch("/subjects/double", {"role": "background"})
+
+    assert evaluate(collection)["rank1"] == 1
+
+
 def test_background_subjects_are_never_probes(collection):
     enrol(collection, PEOPLE.samples(range(8), 5))
     for subject in range(3):

@@ -197,3 +197,16 @@ def test_real_faces(collection, shared_dir, each, most_errors):
     subjects, files = zip(*photographs(range(each + 1, 11)))
     nearest = [result["candidates"][0]["subject"] for result in identify(collection, files)]
     assert np.mean(np.array(nearest) != subjects) <= most_errors
+
+
+@pytest.mark.parametrize("scans, status", [(100, 200), (101, 422)])
+def test_a_jpeg_may_have_a_hundred_scans(collection, scans, status):
+    file = saved(Image.linear_gradient("L"), "JPEG", progressive=True)
+    start = file.index(b"\xff\xda")
+    scan = bytearray(file[start:file.index(b"\xff\xc4", start)])
+    scan[9] = 0  # Only a scan that leaves no bits for later may be repeated.
+    file = file[:start] + scan * scans + b"\xff\xd9"
+
+    reply = collection.enrol([{"subject": "a", **image(file)}], expect=status)
+
+    assert status == 200 or "100 scans" in reply["detail"]
