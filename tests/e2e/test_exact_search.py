@@ -43,7 +43,8 @@ def identify(collection, probes, **query):
 
 def plain_scores(collection, means, probes, metric):
     exported = collection.get("/models/1/projection")
-    rows, points = ((x - exported["mean"]) @ np.array(exported["matrix"]).T for x in (means, probes))
+    matrix = np.array(exported["matrix"])
+    rows, points = ((x - exported["mean"]) @ matrix.T for x in (means, probes))
     if metric == "euclidean":
         return np.array([-np.linalg.norm(rows - point, axis=1) for point in points])
     return points @ rows.T / np.outer(*(np.linalg.norm(x, axis=1) for x in (points, rows)))
