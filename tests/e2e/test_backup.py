@@ -6,13 +6,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from harness.data import Faces, label
-from lifecycle import AWKWARD_LABELS, PEOPLE, at, counts, is_found, labels, manual, trained
+from harness.data import label
+from lifecycle import PEOPLE, at, counts, is_found, labels, trained
+from whole_store import FACES, contents, fill
 
 # Each test chooses its stores, so a run on PostgreSQL would only repeat them.
 pytestmark = pytest.mark.sqlite_only
-
-FACES = Faces()
 
 
 @pytest.fixture
@@ -30,34 +29,6 @@ def restore(daemon, backup, expect=200):
                           expect=expect)
 
 
-def fill(api):
-    people = trained(api.collection("people"), false_match_rate=0.05)
-    people.enrol([{"subject": name, "vector": PEOPLE.probe(50 + i)}
-                  for i, name in enumerate(AWKWARD_LABELS)])
-    people.patch(at("s1"), {"tags": ["a", "b"], "metadata": {"floor": [1, "é"]}})
-    people.patch(at("s2"), {"role": "background"})
-    people.patch("/models/1", {"keep": True})
-    people.patch("", {"input": {"features": [f"é{i}" for i in range(len(PEOPLE.probe(0)))]}})
-    people.train()
-    people.wait_for_job(people.delete(at("s7"))["job"])
-    people.patch("", {"pinned_model": 1})
-    manual(api.collection("faces")).enrol(FACES.samples(range(3), each=2), wait=True)
-    manual(api.collection("unused"))
-
-
-def contents(api):
-    """All that a user can read, but for jobs."""
-    seen = {}
-    for status in api.get("/v1/collections")["collections"]:
-        collection = api.collection(status["name"])
-        del status["training_state"]
-        seen[collection.name] = [status, collection.get("/input").json,
-                                 collection.list_all("subjects"),
-                                 collection.list_all("samples", inputs=True),
-                                 collection.list_all("models")]
-    return seen
-
-
 def answers(api):
     replies = [api.collection("people").identify(PEOPLE.probe(1), top_k=100),
                api.collection("faces").post("/identify", {"image": FACES.image(1, 9)})]
@@ -69,7 +40,7 @@ def test_a_store_moves_to_postgres_and_back_unchanged(start_on, tmp_path):
     source = start_on("sqlite")
     fill(source.api)
     expected, (rankings, scores) = contents(source.api), answers(source.api)
-    assert len(expected) == 3
+    assert len(expected) == 4
     for step, store in enumerate(["postgres", "sqlite"]):
         file = tmp_path / f"{step}.backup"
         source.cli("backup", file)

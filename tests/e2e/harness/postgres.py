@@ -82,7 +82,11 @@ class Postgres:
         return self._run("psql", "-XAtq", "--dbname", url, "--command", statement).strip()
 
     def dump(self, url: str) -> str:
-        return self._run("pg_dump", "--dbname", url)
+        return self._run("pg_dump", "--no-owner", "--dbname", url)
+
+    def load(self, url: str, dump: str) -> None:
+        (self.directory / "dump.sql").write_text(dump)
+        self._run("psql", "-Xq", "--set=ON_ERROR_STOP=1", "--dbname", url, "--file=dump.sql")
 
     def _url(self, name: str) -> str:
         return f"postgresql://rlda@127.0.0.1:{self.port}/{name}"
