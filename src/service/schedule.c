@@ -15,7 +15,9 @@ static const double LONGEST_RETRY_SECONDS = 30;
 static const double BLOCKED_SECONDS = 0.25;
 static const double FAULT_SECONDS = 1;
 static const double POLL_SECONDS = 0.1; /* for what other daemons do */
-static const double DELETION_HOLD_SECONDS = 5;
+static const double FIRST_HOLD_SECONDS = 5;
+static const double SECONDS_VOIDED_PER_SECOND_HELD = 4;
+enum { VOIDS_BEFORE_HOLDING = 2 };
 
 void schedule_note_record(service *service, collection *planned, const collection_record *record) {
     schedule *plan = &planned->plan;
@@ -193,9 +195,16 @@ void schedule_describe(service *service, collection *planned, collection_status 
     pthread_mutex_unlock(&service->lock);
 }
 
-void schedule_hold_deletions(service *service, collection *planned, bool hold) {
+double schedule_next_hold(double last_hold, int times_voided, double seconds) {
+    if (last_hold == 0) {
+        return times_voided >= VOIDS_BEFORE_HOLDING ? FIRST_HOLD_SECONDS : 0;
+    }
+    return seconds >= SECONDS_VOIDED_PER_SECOND_HELD * 2 * last_hold ? 2 * last_hold : 0;
+}
+
+void schedule_hold_deletions(service *service, collection *planned, double seconds) {
     pthread_mutex_lock(&service->lock);
-    planned->plan.holds_deletions = hold;
+    planned->plan.hold_seconds = seconds;
     pthread_cond_broadcast(&service->work_done);
     pthread_mutex_unlock(&service->lock);
 }
@@ -205,13 +214,13 @@ void schedule_await_deletion_turn(service *service, const char *name) {
     if (planned == NULL) {
         return;
     }
-    double deadline = clock_seconds() + DELETION_HOLD_SECONDS;
     pthread_mutex_lock(&service->lock);
-    while (planned->plan.holds_deletions &&
+    double deadline = clock_seconds() + planned->plan.hold_seconds;
+    while (planned->plan.hold_seconds > 0 &&
            clock_wait(&service->work_done, &service->lock, deadline)) {
     }
     /* A training that outlasts the wait gains nothing from holding up further leavers. */
-    planned->plan.holds_deletions = false;
+    planned->plan.hold_seconds = 0;
     pthread_mutex_unlock(&service->lock);
     registry_release(planned);
 }

@@ -34,8 +34,11 @@ bool schedule_hurry(service *service, collection *planned);
 void schedule_describe(service *service, collection *planned, collection_status *status);
 
 /* A deletion voids any training under way, so a steady stream of them would let none finish. While
- * a training holds them, deletions wait for it, for a few seconds at most. */
-void schedule_hold_deletions(service *service, collection *planned, bool hold);
+ * a training holds them, deletions wait for it, for `seconds` at most; 0 lifts the hold. */
+void schedule_hold_deletions(service *service, collection *planned, double seconds);
+/* The hold for a training that has been voided so often, over so many seconds, or 0 for none. Each
+ * is twice the last, so that any training ends, and they come seldom enough to let leavers go. */
+double schedule_next_hold(double last_hold, int times_voided, double seconds);
 void schedule_await_deletion_turn(service *service, const char *name);
 
 /* To wait for a job or a model without missing it: read the count, look, then wait for more. */

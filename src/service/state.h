@@ -24,14 +24,14 @@ typedef struct {
 
 /* When a collection's next job should run. Times are those of clock_seconds. */
 typedef struct {
-    bool busy;         /* a worker has it */
-    bool training;     /* and its job is a training or an erasure */
-    bool has_jobs;     /* as of the last revision followed */
-    bool job_queued;   /* since a worker last looked */
-    bool owed;         /* automatic training is due */
-    bool urgent;       /* a query is waiting for the first model */
-    bool needs_repair; /* the newest model is damaged */
-    bool holds_deletions;
+    bool busy;           /* a worker has it */
+    bool training;       /* and its job is a training or an erasure */
+    bool has_jobs;       /* as of the last revision followed */
+    bool job_queued;     /* since a worker last looked */
+    bool owed;           /* automatic training is due */
+    bool urgent;         /* a query is waiting for the first model */
+    bool needs_repair;   /* the newest model is damaged */
+    double hold_seconds; /* for which a deletion waits for the training under way */
     int64_t seen_revision;
     double changed_at;
     double owed_since;

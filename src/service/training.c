@@ -9,7 +9,6 @@
 
 #include <string.h>
 
-enum { ATTEMPTS_BEFORE_HOLDING_DELETIONS = 2 };
 static const size_t LARGEST_CACHE = (size_t)768 << 20;
 static const size_t WORTH_TRIMMING = (size_t)64 << 20;
 static const double READING_SHARE = 0.3; /* of a job's progress */
@@ -170,14 +169,17 @@ static rlda_status train(job_run *run, rlda_error *error) {
     double started = clock_seconds();
     int64_t revision = 0;
     rlda_status status = RLDA_OK;
-    int attempts = 0;
+    int times_voided = 0;
+    double last_hold = 0;
     do {
-        if (attempts++ == ATTEMPTS_BEFORE_HOLDING_DELETIONS) {
-            schedule_hold_deletions(run->service, run->collection, true);
+        double hold = schedule_next_hold(last_hold, times_voided++, clock_seconds() - started);
+        if (hold > 0) {
+            schedule_hold_deletions(run->service, run->collection, hold);
+            last_hold = hold;
         }
         status = attempt(run, &revision, error);
     } while (status == RLDA_CONFLICT && strcmp(error->code, "model_outdated") == 0);
-    schedule_hold_deletions(run->service, run->collection, false);
+    schedule_hold_deletions(run->service, run->collection, 0);
     if (status != RLDA_CANCELLED && status != RLDA_UNAVAILABLE && status != RLDA_NOT_FOUND) {
         note_outcome(run, revision, clock_seconds() - started, status == RLDA_OK ? NULL : error);
     }

@@ -122,11 +122,27 @@ static void stop_workers(const fixture *test) {
 static void a_hold_that_is_never_lifted_delays_one_deletion(void **state) {
     const fixture *test = *state;
     stop_workers(test);
-    schedule_hold_deletions(test->service, test->collection, true);
+    schedule_hold_deletions(test->service, test->collection, 0.1);
     double started = clock_seconds();
     erase(test, "a");
-    assert_true(clock_seconds() - started > 4.9);
-    assert_false(test->collection->plan.holds_deletions);
+    assert_true(clock_seconds() - started >= 0.1);
+    assert_true(test->collection->plan.hold_seconds == 0);
+}
+
+static void any_training_ends_under_a_deletion_every_second(void **state) {
+    (void)state;
+    for (int needed = 1; needed <= 1000; needed *= 10) {
+        double last_hold = 0;
+        double held = 0;
+        int times_voided = 0;
+        for (; last_hold < needed && times_voided < 20 * needed; times_voided++) {
+            double hold = schedule_next_hold(last_hold, times_voided, times_voided + held);
+            last_hold = hold > 0 ? hold : last_hold;
+            held += hold;
+        }
+        assert_true(last_hold >= needed);
+        assert_true(held - last_hold < 0.5 * times_voided);
+    }
 }
 
 static void a_leavers_mean_leaves_the_gallery(void **state) {
@@ -156,6 +172,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         service_test(only_a_batch_takes_a_turn_and_even_a_failed_one_returns_it),
         service_test(a_hold_that_is_never_lifted_delays_one_deletion),
+        cmocka_unit_test(any_training_ends_under_a_deletion_every_second),
         service_test(a_leavers_mean_leaves_the_gallery),
         service_test(a_gallery_is_caught_up_as_it_goes_live),
     };
