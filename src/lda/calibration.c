@@ -93,8 +93,10 @@ static void note_members(survey *all, round_state *round) {
 /* One subject enrolled under two names is no stranger to itself. */
 static bool are_twins(const survey *all, size_t one, size_t other) {
     const lda_samples *samples = all->work->samples;
-    return vector_gap(samples_mean(samples, one), samples_mean(samples, other),
-                      samples->features) <= TWIN_GAP * all->raw_variance;
+    const double *mean = samples_mean(samples, one);
+    /* One wild sample inflates the variance, beside which everybody else would be twins. */
+    double scale = fmin(all->raw_variance, vector_dot(mean, mean, samples->features));
+    return vector_gap(mean, samples_mean(samples, other), samples->features) <= TWIN_GAP * scale;
 }
 
 /* The squared whole-space distance from a probe to a mean of the gallery, at the model's scale. */

@@ -14,7 +14,8 @@ static const double LEAST_BOUND = 1e-6;
 static const double GUARD = 0.4;
 static const double LEAST_GUARD = 0.35;
 static const double MOST_MEMBERS = 0.9;
-/* The bound keeps strangers out by itself if the nearest of them are this much further. */
+/* The bound keeps strangers out by itself if the nearest of them are this much further.
+ * As that gap closes, what the threshold concedes to members shrinks with its square. */
 static const double CLEAR_GAP = 1.15;
 
 static void keep_above(distances *list, double least) {
@@ -60,8 +61,9 @@ static void fit_strangers(const rule_evidence *seen, rlda_model *model) {
     if (seen->own.count > 0 && seen->scored.count > 0) {
         tail_temper(&rule->strangers, quantile(seen->scored, MOST_MEMBERS),
                     seen->stranger_subjects);
-        if (seen->foreign.count > 0 && quantile(seen->foreign, 0.002) > CLEAR_GAP * rule->bound) {
-            tail_admit(&rule->strangers, generous_reach(seen->scored));
+        if (seen->foreign.count > 0) {
+            double gap = fmin(quantile(seen->foreign, 0.002) / (CLEAR_GAP * rule->bound), 1);
+            tail_admit(&rule->strangers, gap * gap * generous_reach(seen->scored));
         }
     }
     rlda_calibration *told = &model->info.calibration;
@@ -93,7 +95,8 @@ void rule_make(rule_evidence seen, rlda_model *model) {
     bool strangers =
         seen.tail->probe_count > 0 && (spread || model->info.subjects >= LEAST_SUBJECTS_ALONE);
     rule->basis = strangers ? BASIS_STRANGERS : spread ? BASIS_SPREAD : BASIS_NONE;
-    rule->bound = fmax(plausible_bound(&seen, rule->basis), LEAST_BOUND * unit);
+    double least = model->witness_scale > 0 ? LEAST_BOUND : NO_SPREAD * unit;
+    rule->bound = fmax(plausible_bound(&seen, rule->basis), least);
     model->info.calibration =
         (rlda_calibration){.basis = model_basis_name(rule->basis), .member_scores = seen.own.count};
     if (strangers) {

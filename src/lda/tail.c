@@ -28,7 +28,11 @@ static size_t bin_of(double gap) {
     return bin < 0 ? 0 : bin >= TAIL_BINS ? TAIL_BINS - 1 : (size_t)bin;
 }
 
+/* The first bin takes all that is too near to measure, and so must admit next to nothing. */
 static double log_distance_of(size_t bin) {
+    if (bin == 0) {
+        return log(DBL_EPSILON);
+    }
     double fraction = 1 + (double)(bin % TAIL_STEPS) / TAIL_STEPS;
     return log(ldexp(fraction, (int)(bin / TAIL_STEPS) + TAIL_LOWEST_POWER)) / 2;
 }

@@ -102,6 +102,40 @@ static void tight_clusters_match_and_another_does_not(void **state) {
     }
 }
 
+/* Some of these galleries just lack the gap by which the bound alone keeps strangers out. */
+static void a_narrow_gap_does_not_turn_every_member_away(void **state) {
+    (void)state;
+    for (uint64_t seed = 0; seed < 30; seed++) {
+        clusters shape = {5, 6, 8, .spread = 0.17, .seed = seed};
+        vector_set set = set_generate(shape);
+        lda_samples *samples = set_gather(set);
+        rlda_model *model = fit_samples(samples, rlda_parameters_default(), NULL);
+        assert_true(try_clusters(model, samples, members_of(shape), RATE).named > 0.4);
+        rlda_model_destroy(model);
+        lda_samples_destroy(samples);
+        set_free(&set);
+    }
+}
+
+static void one_wild_sample_lets_no_strangers_in(void **state) {
+    (void)state;
+    for (size_t subjects = 3; subjects <= 24; subjects *= 2) {
+        for (int power = 4; power <= 12; power++) {
+            clusters shape = {subjects, 5, 16, .spread = 0.1};
+            vector_set set = set_generate(shape);
+            for (size_t i = 0; i < shape.features; i++) {
+                matrix_row(set.rows, 1)[i] *= pow(10, power);
+            }
+            lda_samples *samples = set_gather(set);
+            rlda_model *model = fit_samples(samples, rlda_parameters_default(), NULL);
+            assert_true(try_clusters(model, samples, strangers_to(shape, 100), RATE).named < 0.1);
+            rlda_model_destroy(model);
+            lda_samples_destroy(samples);
+            set_free(&set);
+        }
+    }
+}
+
 /* Each row of `probes` begins with the decision that it must get. */
 static void check_decisions(vector_set set, const double *probes, size_t count) {
     vector_set asked = set_from_table(probes, count, set.rows.columns);
@@ -237,6 +271,8 @@ int main(void) {
         cmocka_unit_test(strangers_are_named_at_about_the_rate),
         cmocka_unit_test(the_threshold_follows_the_rate_and_the_members),
         cmocka_unit_test(tight_clusters_match_and_another_does_not),
+        cmocka_unit_test(a_narrow_gap_does_not_turn_every_member_away),
+        cmocka_unit_test(one_wild_sample_lets_no_strangers_in),
         cmocka_unit_test(the_decision_sees_what_the_projection_discards),
         cmocka_unit_test(twins_are_ambiguous_and_spoil_nobody_else),
         cmocka_unit_test(with_no_spread_and_few_subjects_nothing_is_decided),
