@@ -8,8 +8,11 @@
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
-enum { CACHE_LINE = 64, SMALLEST_CAPACITY = 8, SMALLEST_MAPPED_BLOCK = 4 << 20 };
+enum { CACHE_LINE = 64, SMALLEST_CAPACITY = 8 };
+enum { LARGE_BLOCK = 4 << 20, LARGEST_UNMAPPED_BLOCK = 32 << 20 /* that malloc allows */ };
 
 static atomic_size_t budget = PTRDIFF_MAX / 2;
 static atomic_size_t used;
@@ -43,9 +46,20 @@ static bool size_of(size_t count, size_t size, size_t *bytes) {
     return true;
 }
 
+/* Huge pages spare a training most of its page faults, and a search its TLB misses. The advice
+ * covers whole pages, so that realloc can still move a mapping. Refusal does no harm. */
+static void ask_for_huge_pages(char *block, size_t size) {
+    size_t before = (uintptr_t)block % (size_t)getpagesize();
+    madvise(block - before, before + size, MADV_HUGEPAGE);
+}
+
 /* Exchanges a reservation for the block's real size, which memory_free will give back. */
 static void *settle(void *block, size_t reserved) {
-    memory_release(reserved - malloc_usable_size(block));
+    size_t size = malloc_usable_size(block);
+    if (size >= LARGE_BLOCK) {
+        ask_for_huge_pages(block, size);
+    }
+    memory_release(reserved - size);
     return block;
 }
 
@@ -128,11 +142,16 @@ bool memory_grow(void *array, size_t *capacity, size_t needed, size_t size) {
 }
 
 /* Left to itself, malloc keeps up to 64 MiB of freed memory in each of eight arenas a core of the
- * host, which the budget cannot see. */
+ * host, which the budget cannot see. Reusing it is fast, so it may keep about 3% of a large budget.
+ */
 void memory_set_budget(size_t bytes) {
-    mallopt(M_ARENA_MAX, 2 * (int)machine_cores());
-    mallopt(M_MMAP_THRESHOLD, SMALLEST_MAPPED_BLOCK);
-    mallopt(M_TRIM_THRESHOLD, 2 * SMALLEST_MAPPED_BLOCK);
+    size_t arenas = 2 * machine_cores();
+    size_t mapped = bytes / 32 / arenas / 2;
+    mapped = mapped < LARGE_BLOCK ? LARGE_BLOCK : mapped;
+    mapped = mapped > LARGEST_UNMAPPED_BLOCK ? LARGEST_UNMAPPED_BLOCK : mapped;
+    mallopt(M_ARENA_MAX, (int)arenas);
+    mallopt(M_MMAP_THRESHOLD, (int)mapped);
+    mallopt(M_TRIM_THRESHOLD, 2 * (int)mapped);
     atomic_store(&budget, bytes);
 }
 

@@ -3,15 +3,7 @@
 #include "base/memory.h"
 #include "gallery/storage.h"
 
-#include <sys/mman.h>
-
-enum { BANK_BYTES = 64 << 20, HUGE_PAGE = 2 << 20 };
-
-/* A scan and its rescoring miss the TLB far less on huge pages. Refusal does no harm. */
-static void ask_for_huge_pages(uint8_t *block, size_t size) {
-    size_t skipped = -(uintptr_t)block % HUGE_PAGE;
-    madvise(block + skipped, (size - skipped) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
-}
+enum { BANK_BYTES = 64 << 20 };
 
 /* Sets the next chunk's bank, fine codes and rows. */
 static bool place(const gallery *gallery, size_t scanned_bytes, chunk *placed) {
@@ -28,9 +20,6 @@ static bool place(const gallery *gallery, size_t scanned_bytes, chunk *placed) {
     placed->bank = memory_aligned(count, scanned_bytes + row_bytes);
     if (placed->bank == NULL) {
         return false;
-    }
-    if (count > 1) {
-        ask_for_huge_pages(placed->bank, count * (scanned_bytes + row_bytes));
     }
     placed->planes[PLANE_FINE].codes = placed->bank;
     placed->rows = (char *)placed->bank + count * scanned_bytes;
