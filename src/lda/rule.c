@@ -10,9 +10,12 @@ enum { LEAST_SUBJECTS_ALONE = 8 };
 /* As shares of the distances between subjects: no spread at all, and a witness's precision. */
 static const double NO_SPREAD = 1e-12;
 static const double LEAST_BOUND = 1e-6;
-/* How far a bound that decides alone reaches toward other subjects, in logarithms and at least. */
+/* How far a bound that decides alone reaches toward other subjects: in logarithms, at least and at
+ * most. Pictures from one sitting are more alike than a subject's later ones will be. */
 static const double GUARD = 0.4;
 static const double LEAST_GUARD = 0.35;
+static const double LEAST_GUARD_OF_IMAGES = 0.6;
+static const double MOST_GUARD = 0.8;
 static const double MOST_MEMBERS = 0.9;
 /* The bound keeps strangers out by itself if the nearest of them are this much further.
  * As that gap closes, what the threshold concedes to members shrinks with its square. */
@@ -39,7 +42,7 @@ static double generous_reach(distances list) {
     return high * (1.1 + doubt) + (high - quantile(list, 0.5)) * (0.5 + 4 * doubt);
 }
 
-static double plausible_bound(const rule_evidence *seen, calibration_basis basis) {
+static double plausible_bound(const rule_evidence *seen, calibration_basis basis, bool images) {
     if (seen->own.count == 0) {
         /* A member lies no further from its subject than strangers do from theirs. */
         return seen->foreign.count > 0 ? M_SQRT2 * quantile(seen->foreign, 0.95) : 0;
@@ -50,7 +53,8 @@ static double plausible_bound(const rule_evidence *seen, calibration_basis basis
     }
     double others = quantile(seen->foreign, 0.05);
     double share = pow(quantile(seen->own, 0.5) / others, 1 - GUARD);
-    return fmin(bound, others * fmin(fmax(share, LEAST_GUARD), 1));
+    share = fmax(share, images ? LEAST_GUARD_OF_IMAGES : LEAST_GUARD);
+    return fmin(bound, others * fmin(share, MOST_GUARD));
 }
 
 static void fit_strangers(const rule_evidence *seen, rlda_model *model) {
@@ -96,7 +100,7 @@ void rule_make(rule_evidence seen, rlda_model *model) {
         seen.tail->probe_count > 0 && (spread || model->info.subjects >= LEAST_SUBJECTS_ALONE);
     rule->basis = strangers ? BASIS_STRANGERS : spread ? BASIS_SPREAD : BASIS_NONE;
     double least = model->witness_scale > 0 ? LEAST_BOUND : NO_SPREAD * unit;
-    rule->bound = fmax(plausible_bound(&seen, rule->basis), least);
+    rule->bound = fmax(plausible_bound(&seen, rule->basis, model->info.images), least);
     model->info.calibration =
         (rlda_calibration){.basis = model_basis_name(rule->basis), .member_scores = seen.own.count};
     if (strangers) {
