@@ -11,6 +11,8 @@ enum { LEAST_SUBJECTS = 4 /* to leave one out */, YARDSTICK_SUBJECTS = 128 };
 
 /* Means whose squared distance is below this share of the total variance are the same. */
 static const double TWIN_GAP = 1e-12;
+/* The angles between subjects differ less than this from fit to fit by chance. */
+static const double BUNCHED = 0.5;
 
 typedef struct {
     tail_counts tail;
@@ -26,7 +28,8 @@ typedef struct {
     linear_map map;
     matrix points;
     scoring scores;
-    double stretch; /* from its squared distances to the model's */
+    double stretch;       /* from its squared distances to the model's */
+    double angle_stretch; /* likewise between directions */
     findings found;
 } round_state;
 
@@ -69,6 +72,42 @@ static bool measure_stretch(const survey *all, round_state *round) {
     return done;
 }
 
+/* The median squared gap between the directions of successive rows. */
+static double typical_angle(matrix points) {
+    double gaps[YARDSTICK_SUBJECTS] = {0};
+    for (size_t i = 0; i + 1 < points.rows; i++) {
+        const double *one = matrix_row(points, i);
+        const double *next = matrix_row(points, i + 1);
+        double lengths = sqrt(vector_dot(one, one, points.columns)) *
+                         sqrt(vector_dot(next, next, points.columns));
+        gaps[i] = lengths > 0 ? 2 - 2 * vector_dot(one, next, points.columns) / lengths : 2;
+    }
+    return scoring_quantile(gaps, points.rows - 1, 0.5);
+}
+
+/* A wild sample drags the mean away, and from there all subjects lie in one direction. A fold that
+ * holds it out does not see that, and its angles would let every stranger in. */
+static bool measure_angle_stretch(const survey *all, round_state *round) {
+    const lda_samples *samples = all->work->samples;
+    size_t count = smaller(round->split.gallery_size, YARDSTICK_SUBJECTS);
+    matrix centred = {0};
+    matrix mapped = {0};
+    bool done = matrix_create(&centred, count, samples->features);
+    for (size_t i = 0; done && i < count; i++) {
+        vector_subtract(matrix_row(centred, i), samples_mean(samples, round->split.gallery[i]),
+                        all->model->mean, samples->features);
+    }
+    done = done && map_apply(model_embedding(all->model), centred, &mapped);
+    if (done) {
+        double here = typical_angle(matrix_slice(round->points, 0, count));
+        double there = fmax(typical_angle(mapped), 0);
+        round->angle_stretch = there < BUNCHED * here ? there / here : 1;
+    }
+    matrix_free(&centred);
+    matrix_free(&mapped);
+    return done;
+}
+
 /* Where the decision measures its distance, and what takes squares there to the model's scale. */
 static matrix whole_space(const survey *all, const round_state *round, double *factor) {
     double scale = all->model->witness_scale;
@@ -78,7 +117,7 @@ static matrix whole_space(const survey *all, const round_state *round, double *f
 
 static void note_members(survey *all, round_state *round) {
     rlda_metric metric = all->request->trial.parameters.metric;
-    double stretch = metric == RLDA_METRIC_COSINE ? 1 : round->stretch;
+    double stretch = metric == RLDA_METRIC_COSINE ? round->angle_stretch : round->stretch;
     double factor = 0;
     matrix points = whole_space(all, round, &factor);
     for (size_t i = 0; i < round->split.members; i++) {
@@ -111,7 +150,8 @@ static double whole_gap(const survey *all, const round_state *round, size_t prob
 static void note_strangers(survey *all, round_state *round, findings *found) {
     const fold *split = &round->split;
     rlda_metric metric = all->model->info.chosen.parameters.metric;
-    double to_unit = metric == RLDA_METRIC_COSINE ? 1 : round->stretch / all->model->rule.variance;
+    double to_unit = metric == RLDA_METRIC_COSINE ? round->angle_stretch
+                                                  : round->stretch / all->model->rule.variance;
     size_t first = all->plan.stranger_parts > 0 ? split->members : 0;
     for (size_t i = first; i < split->members + split->strangers; i++) {
         const double *gaps = scoring_gaps(&round->scores, i, metric);
@@ -168,7 +208,8 @@ static bool finish_round(void *context, size_t index, size_t worker) {
     if (is_idle(&round->split)) {
         return true;
     }
-    if (!measure_stretch(all, round)) {
+    bool cosine = all->request->trial.parameters.metric == RLDA_METRIC_COSINE;
+    if (!measure_stretch(all, round) || (cosine && !measure_angle_stretch(all, round))) {
         return false;
     }
     note_members(all, round);

@@ -4,6 +4,7 @@
 #include "lda/calibration.h"
 #include "lda/selection.h"
 #include "lda/target.h"
+#include "lda/wild.h"
 
 #include <math.h>
 
@@ -181,6 +182,19 @@ static rlda_status train(study *work, const lda_fit_request *request, rlda_model
     return study_status(work, model_seal(model) && study_step(work, 0), error);
 }
 
+static rlda_status train_on(lda_samples *samples, const lda_fit_request *request, rlda_model *model,
+                            rlda_error *error) {
+    model->chosen_subjects = samples->subject_count;
+    model->chosen_samples = samples->count;
+    study work;
+    rlda_status status = study_create(samples, request->options.progress, &work, error);
+    if (status == RLDA_OK) {
+        status = train(&work, request, model, error);
+    }
+    study_free(&work);
+    return status;
+}
+
 rlda_status lda_fit(lda_samples *samples, const lda_fit_request *request, rlda_model **model,
                     rlda_error *error) {
     *model = NULL;
@@ -192,15 +206,15 @@ rlda_status lda_fit(lda_samples *samples, const lda_fit_request *request, rlda_m
                                   .features = (uint32_t)samples->features,
                                   .subjects = samples->subject_count,
                                   .samples = samples->count,
-                                  .revision = request->options.revision},
-                         .chosen_subjects = samples->subject_count,
-                         .chosen_samples = samples->count};
-    study work;
-    rlda_status status = study_create(samples, request->options.progress, &work, error);
+                                  .revision = request->options.revision}};
+    /* The direct method, when asked for, is exact on the samples as they were sent. */
+    bool as_sent = request->images || request->options.parameters.method == RLDA_METHOD_DIRECT;
+    lda_samples *tame = NULL;
+    rlda_status status = as_sent ? RLDA_OK : wild_leave_out(samples, &tame, error);
     if (status == RLDA_OK) {
-        status = train(&work, request, made, error);
+        status = train_on(tame != NULL ? tame : samples, request, made, error);
     }
-    study_free(&work);
+    lda_samples_destroy(tame);
     if (status != RLDA_OK) {
         rlda_model_destroy(made);
         return status;

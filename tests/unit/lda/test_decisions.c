@@ -117,6 +117,43 @@ static void a_narrow_gap_does_not_turn_every_member_away(void **state) {
     }
 }
 
+static rlda_model *fit_with_wild_sample(clusters shape, size_t wild, rlda_metric metric,
+                                        lda_samples **samples) {
+    vector_set set = set_generate(shape);
+    vector_scale(matrix_row(set.rows, wild), shape.features, 1e5);
+    *samples = set_gather(set);
+    set_free(&set);
+    rlda_parameters parameters = rlda_parameters_default();
+    parameters.metric = metric;
+    return fit_samples(*samples, parameters, NULL);
+}
+
+static void a_wild_sample_is_left_out_of_a_small_fit(void **state) {
+    (void)state;
+    clusters shape = {30, 5, 16, .spread = 0.2};
+    lda_samples *samples = NULL;
+    rlda_model *model = fit_with_wild_sample(shape, 7, RLDA_METRIC_AUTO, &samples);
+    rlda_projection projection = rlda_model_projection(model);
+    assert_true(vector_dot(projection.mean, projection.mean, shape.features) < 2);
+    assert_int_equal(rlda_model_describe(model)->samples, 150);
+    assert_true(try_clusters(model, samples, members_of(shape), RATE).named > 0.9);
+    rlda_model_destroy(model);
+    lda_samples_destroy(samples);
+}
+
+/* The set is too large to keep its samples. The fold holds out some of these, and not others. */
+static void a_wild_sample_in_a_large_fit_lets_no_strangers_in(void **state) {
+    (void)state;
+    clusters shape = {840, 5, 16, .spread = 0.4};
+    for (size_t wild = 0; wild < 50; wild += 5) {
+        lda_samples *samples = NULL;
+        rlda_model *model = fit_with_wild_sample(shape, wild, RLDA_METRIC_COSINE, &samples);
+        assert_true(try_clusters(model, samples, strangers_to(shape, 100), RATE).named < 0.1);
+        rlda_model_destroy(model);
+        lda_samples_destroy(samples);
+    }
+}
+
 static void one_wild_sample_lets_no_strangers_in(void **state) {
     (void)state;
     for (size_t subjects = 3; subjects <= 24; subjects *= 2) {
@@ -272,6 +309,8 @@ int main(void) {
         cmocka_unit_test(the_threshold_follows_the_rate_and_the_members),
         cmocka_unit_test(tight_clusters_match_and_another_does_not),
         cmocka_unit_test(a_narrow_gap_does_not_turn_every_member_away),
+        cmocka_unit_test(a_wild_sample_is_left_out_of_a_small_fit),
+        cmocka_unit_test(a_wild_sample_in_a_large_fit_lets_no_strangers_in),
         cmocka_unit_test(one_wild_sample_lets_no_strangers_in),
         cmocka_unit_test(the_decision_sees_what_the_projection_discards),
         cmocka_unit_test(twins_are_ambiguous_and_spoil_nobody_else),
