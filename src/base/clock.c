@@ -23,6 +23,13 @@ void clock_format(int64_t milliseconds, char text[CLOCK_TEXT_SIZE]) {
     snprintf(text + length, CLOCK_TEXT_SIZE - length, ".%03dZ", (int)(milliseconds % 1000));
 }
 
+void clock_pause(double seconds) {
+    if (seconds > 0) {
+        time_t whole = (time_t)seconds;
+        nanosleep(&(struct timespec){whole, (long)((seconds - (double)whole) * 1e9)}, NULL);
+    }
+}
+
 void clock_condition_init(pthread_cond_t *condition) {
     pthread_condattr_t attributes;
     pthread_condattr_init(&attributes);

@@ -16,6 +16,9 @@ int64_t clock_now(void);
 /* As RFC 3339 in UTC: 2027-01-04T05:50:53.120Z. */
 void clock_format(int64_t milliseconds, char text[CLOCK_TEXT_SIZE]);
 
+/* Sleeps, unless `seconds` is zero or less. A signal may cut it short. */
+void clock_pause(double seconds);
+
 /* Prepares a condition variable for clock_wait. */
 void clock_condition_init(pthread_cond_t *condition);
 

@@ -1,6 +1,7 @@
 #include "base/memory.h"
 
 #include "base/machine.h"
+#include "base/sizes.h"
 #include "rlda/rlda.h"
 
 #include <malloc.h>
@@ -146,9 +147,7 @@ bool memory_grow(void *array, size_t *capacity, size_t needed, size_t size) {
  */
 void memory_set_budget(size_t bytes) {
     size_t arenas = 2 * machine_cores();
-    size_t mapped = bytes / 32 / arenas / 2;
-    mapped = mapped < LARGE_BLOCK ? LARGE_BLOCK : mapped;
-    mapped = mapped > LARGEST_UNMAPPED_BLOCK ? LARGEST_UNMAPPED_BLOCK : mapped;
+    size_t mapped = smaller(larger(bytes / 32 / arenas / 2, LARGE_BLOCK), LARGEST_UNMAPPED_BLOCK);
     mallopt(M_ARENA_MAX, (int)arenas);
     mallopt(M_MMAP_THRESHOLD, (int)mapped);
     mallopt(M_TRIM_THRESHOLD, 2 * (int)mapped);

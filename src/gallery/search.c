@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/parallel.h"
+#include "base/sizes.h"
 #include "gallery/scan.h"
 
 #include <stdatomic.h>
@@ -91,10 +92,6 @@ static void merge_parts(search *search) {
         ranking_finish(&search->rankings[i]);
     }
     atomic_store(&search->found, search->rankings[0].count);
-}
-
-static size_t smaller(size_t first, size_t second) {
-    return first < second ? first : second;
 }
 
 static void plan(search *search) {

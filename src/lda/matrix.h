@@ -5,6 +5,8 @@
 #ifndef LDA_MATRIX_H
 #define LDA_MATRIX_H
 
+#include "base/sizes.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -13,14 +15,6 @@ typedef struct {
     size_t columns;
     double *data;
 } matrix;
-
-static inline size_t smaller(size_t left, size_t right) {
-    return left < right ? left : right;
-}
-
-static inline size_t larger(size_t left, size_t right) {
-    return left > right ? left : right;
-}
 
 static inline double *matrix_row(matrix source, size_t row) {
     return source.data + row * source.columns;

@@ -10,7 +10,6 @@
 #include <math.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <time.h>
 
 #define PROBE_SECONDS 4.0
 #define FIRST_CONTACT_SECONDS 1.5 /* a daemon that was started a moment ago gets this long */
@@ -230,11 +229,6 @@ static bool may_repeat(const client_request *request, const transfer_reply *repl
     return !reply->downloaded && (request->repeatable || request->method == NULL);
 }
 
-static void pause_for(double seconds) {
-    struct timespec span = {(time_t)seconds, (long)(fmod(seconds, 1) * 1e9)};
-    nanosleep(&span, NULL);
-}
-
 static rlda_status persist(client *api, const client_request *request, const json_value **reply,
                            rlda_error *error) {
     double first_failure = 0;
@@ -258,7 +252,7 @@ static rlda_status persist(client *api, const client_request *request, const jso
         if (first && api->has_answered) {
             terminal_note("%s; trying again", error->message);
         }
-        pause_for(fmin(fmax(pause, outcome.retry_after), left));
+        clock_pause(fmin(fmax(pause, outcome.retry_after), left));
         pause = fmin(2 * pause, LONGEST_PAUSE);
     }
 }
@@ -300,7 +294,7 @@ rlda_status client_await_job(client *api, const char *collection, double id, con
             break;
         }
         terminal_progress(activity, reply_number(*job, "progress"), 0);
-        pause_for(fmin(0.002 + (clock_seconds() - start) / 10, LONGEST_POLL));
+        clock_pause(fmin(0.002 + (clock_seconds() - start) / 10, LONGEST_POLL));
     }
     terminal_end_progress();
     if (strcmp(state, "succeeded") == 0) {

@@ -5,16 +5,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 
-#include <time.h>
-
 enum { POOL_SIZE = 8, POOL_WAIT_SECONDS = 30 };
-
-static void pause_for(double seconds) {
-    if (seconds > 0) {
-        time_t whole = (time_t)seconds;
-        nanosleep(&(struct timespec){whole, (long)((seconds - (double)whole) * 1e9)}, NULL);
-    }
-}
 
 /* ---- The pool ---- */
 
@@ -161,7 +152,7 @@ rlda_status sql_scrub(sql_database *database, double seconds, rlda_error *error)
         if (status != RLDA_UNAVAILABLE || waited >= seconds) {
             return status;
         }
-        pause_for(waited < 1 ? waited / 2 : 0.5);
+        clock_pause(waited < 1 ? waited / 2 : 0.5);
     }
     return RLDA_OK;
 }
@@ -180,7 +171,7 @@ void sql_await_change(sql_database *database, double seconds) {
         driver->disconnect(database->listener);
         database->listener = NULL;
     }
-    pause_for(deadline - clock_seconds());
+    clock_pause(deadline - clock_seconds());
 }
 
 /* ---- Transactions ---- */
