@@ -6,6 +6,7 @@ import select
 import signal
 import socket
 import struct
+import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -234,6 +235,17 @@ def test_a_crowd_of_large_requests_stays_near_the_budget(start_daemon):
     assert 503 in statuses and statuses <= {200, 413, 503}
     assert daemon.memory("VmHWM") - before < 96 * MIB * 4 / 3
     assert staff.post("/identify", PROBE)["subject"] == "s1"
+
+
+def test_threads_and_the_budget_follow_the_cgroup(start_daemon):
+    """The limits are stand-ins, in a mount namespace that only the daemon sees."""
+    script = (f"mount -t tmpfs tmpfs /sys/fs/cgroup && echo {256 * MIB} >/sys/fs/cgroup/memory.max"
+              ' && echo 50000 100000 >/sys/fs/cgroup/cpu.max && exec "$@"')
+    prefix = ["unshare", "--map-root-user", "--mount", "sh", "-c", script, "sh"]
+    if subprocess.run([*prefix, "true"], capture_output=True).returncode != 0:
+        pytest.skip("this user may not mount a file system in a namespace")
+    [start] = start_daemon(prefix=prefix).events("starting")
+    assert (start["threads"], start["memory_budget"]) == (1, 192 * MIB)
 
 
 def refuses_connections(daemon):
